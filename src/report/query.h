@@ -1,0 +1,32 @@
+/* Questions that every reader of a report asks. */
+#ifndef CMT_REPORT_QUERY_H
+#define CMT_REPORT_QUERY_H
+
+#include "report/report.h"
+
+/* "peak", "exit", "oom" (the last) or a mark's name (the last of that name). NULL if none. */
+const ReportSnapshot *cmt_device_moment(const ReportDevice *device, const char *moment);
+
+/* Splits REPORT@MOMENT, unless a file of that whole name exists. `*moment` is NULL without one.
+ * Returns the path. */
+const char *cmt_split_moment(Arena *arena, const char *argument, const char **moment);
+
+/* Adds `path` to `paths`, or if it is a directory its *.json files in natural order.
+ * Returns NULL, or a message: a directory without one is an error. */
+const char *cmt_list_reports(Arena *arena, const char *path, TextList *paths);
+
+/* A function's name without its parameters, template arguments and return type. */
+const char *cmt_short_function(Arena *arena, const char *function);
+
+/* "train.py:41 in step", "main (app+0x11c4)" or "libfoo.so+0x2a10". Not yet escaped. */
+const char *cmt_frame_label(Arena *arena, const Report *report, int64_t frame);
+
+/* The label of the site's location, or what stands for one. Not yet escaped. */
+const char *cmt_site_label(Arena *arena, const Report *report, int64_t site);
+
+static inline int64_t cmt_waste(const int64_t bytes[BUCKET_COUNT])
+{
+    return cmt_or_zero(bytes[BUCKET_GRANULARITY]) + cmt_or_zero(bytes[BUCKET_FRAGMENTATION]);
+}
+
+#endif
