@@ -12,13 +12,15 @@ const ReportSnapshot *cmt_device_moment(const ReportDevice *device, const char *
 const char *cmt_split_moment(Arena *arena, const char *argument, const char **moment);
 
 /* Adds `path` to `paths`, or if it is a directory its *.json files in natural order.
- * Returns NULL, or a message: a directory without one is an error. */
+ * Well-formed JSON of another format is left out; a damaged file stays in, to fail when read.
+ * Returns NULL, or a message: a directory without a report is an error. */
 const char *cmt_list_reports(Arena *arena, const char *path, TextList *paths);
 
 /* A function's name without its parameters, template arguments and return type. */
 const char *cmt_short_function(Arena *arena, const char *function);
 
-/* "train.py:41 in step", "main (app+0x11c4)" or "libfoo.so+0x2a10". Not yet escaped. */
+/* "train.py:41 in step", "main (app+0x11c4)" or "libfoo.so+0x2a10". Not yet escaped.
+ * `frame` may be unknown, like `site` below. */
 const char *cmt_frame_label(Arena *arena, const Report *report, int64_t frame);
 
 /* The label of the site's location, or what stands for one. Not yet escaped. */
