@@ -1,0 +1,2 @@
+# For __cxa_demangle.
+target_link_libraries(cmt_core PUBLIC stdc++)
