@@ -16,7 +16,7 @@ static JobDevice device_row(const ReportDevice *device, const ReportSnapshot *sn
     return row;
 }
 
-static void add_process(Job *job, const Report *report, JobProcess *process)
+static void add_process(Job *job, Report *report, JobProcess *process)
 {
     bool same_program =
         process > job->processes.items && strcmp(process[-1].program, report->process.program) == 0;
