@@ -1,5 +1,6 @@
 /* The calling thread's Python frames, read from CPython's own structures. It takes no lock, not
- * the GIL either, allocates nothing, and imports nothing. */
+ * the GIL either, and allocates nothing. One exception: the first time that a thread other than
+ * the main one has frames, it queues a call with Python that registers an exit handler. */
 #ifndef CMT_STACK_PYTHON_H
 #define CMT_STACK_PYTHON_H
 
