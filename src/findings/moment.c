@@ -1,0 +1,71 @@
+#include "findings/moment.h"
+
+#include <inttypes.h>
+
+const char *cmt_moment_phrase(Arena *arena, const Report *report, const ReportSnapshot *moment)
+{
+    if (cmt_is(moment->kind, "peak")) {
+        return "at the peak";
+    }
+    if (cmt_is(moment->kind, "exit")) {
+        return cmt_is(report->process.ended, "exit")      ? "at exit"
+               : cmt_is(report->process.ended, "running") ? "at the latest call"
+                                                          : "at the last call";
+    }
+    if (cmt_is(moment->kind, "oom")) {
+        return "when memory ran out";
+    }
+    return moment->name ? cmt_arena_printf(arena, "at mark '%s'", moment->name)
+                        : "when the program read free memory";
+}
+
+FrameworkCache cmt_framework_cache(const ReportSnapshot *moment)
+{
+    FrameworkCache cache = {0};
+    int64_t most = -1;
+    CMT_EACH (allocator, moment->allocators) {
+        if (cmt_is(allocator->backing, "pool") || allocator->allocated_bytes < 0 ||
+            allocator->reserved_bytes < allocator->allocated_bytes) {
+            continue;
+        }
+        int64_t idle = allocator->reserved_bytes - allocator->allocated_bytes;
+        cache.bytes += idle;
+        if (idle > most) {
+            most = idle;
+            cache.largest = allocator;
+        }
+    }
+    /* An allocator's figures can be one call behind the driver's. */
+    int64_t requested = cmt_or_zero(moment->bytes[BUCKET_REQUESTED]);
+    cache.bytes = cache.bytes > requested ? requested : cache.bytes;
+    return cache;
+}
+
+const char *cmt_neighbour_label(Arena *arena, const ReportNeighbour *neighbour)
+{
+    if (neighbour->pid < 0) {
+        return neighbour->name ? basename(neighbour->name) : "unknown";
+    }
+    return neighbour->name ? cmt_arena_printf(arena, "%s [%" PRId64 "]", basename(neighbour->name),
+                                              neighbour->pid)
+                           : cmt_arena_printf(arena, "pid %" PRId64, neighbour->pid);
+}
+
+bool cmt_is_device_request(const Report *report, int64_t site, uint64_t bytes)
+{
+    return !cmt_is_negative_size(bytes) &&
+           (site < 0 || !cmt_is(report->sites.items[site].kind, "pinned"));
+}
+
+const ReportSnapshot *cmt_device_shortage(const Report *report, const ReportDevice *device,
+                                          bool first)
+{
+    const ReportSnapshot *found = NULL;
+    CMT_EACH (moment, device->snapshots) {
+        if (cmt_is(moment->kind, "oom") && !(first && found) &&
+            cmt_is_device_request(report, moment->site, moment->asked_bytes)) {
+            found = moment;
+        }
+    }
+    return found;
+}

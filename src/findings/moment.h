@@ -1,0 +1,54 @@
+/* Facts about one moment that findings and views both state. */
+#ifndef CMT_FINDINGS_MOMENT_H
+#define CMT_FINDINGS_MOMENT_H
+
+#include "report/report.h"
+
+#include <string.h>
+
+/* As in base/arena.h, but also for a list in a const struct. */
+#undef CMT_EACH
+#define CMT_EACH(item, list)                                                                       \
+    for (__typeof__(&*(list).items) item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
+
+/* Equality, for a report's text that may be NULL. */
+static inline bool cmt_is(const char *text, const char *wanted)
+{
+    return text && wanted && strcmp(text, wanted) == 0;
+}
+
+/* "at the peak", "at exit", "at mark 'warm'", ... Not yet escaped. */
+const char *cmt_moment_phrase(Arena *arena, const Report *report, const ReportSnapshot *moment);
+
+/* What a site's live allocations asked for, managed ones included. */
+static inline int64_t cmt_asked_bytes(const ReportHolding *holding)
+{
+    return cmt_or_zero(holding->bytes[BUCKET_REQUESTED]) +
+           cmt_or_zero(holding->managed_requested_bytes);
+}
+
+/* The part of `requested` that sub-allocators hold and have not handed out. */
+typedef struct {
+    int64_t bytes;
+    const ReportAllocator *largest; /* NULL if no allocator is part of `requested` */
+} FrameworkCache;
+
+FrameworkCache cmt_framework_cache(const ReportSnapshot *moment);
+
+/* "python [4121]", or "pid 4121" where the name is not known. Not yet escaped. */
+const char *cmt_neighbour_label(Arena *arena, const ReportNeighbour *neighbour);
+
+static inline bool cmt_is_negative_size(uint64_t bytes)
+{
+    return bytes > INT64_MAX;
+}
+
+/* False for a negative number and for host memory, which fail however empty the card is. */
+bool cmt_is_device_request(const Report *report, int64_t site, uint64_t bytes);
+
+/* The last moment at which a device request ran out of memory, or the first; or NULL. */
+const ReportSnapshot *cmt_device_shortage(const Report *report, const ReportDevice *device,
+                                          bool first);
+
+#endif

@@ -1,0 +1,126 @@
+/* Allocations that take more than they ask for. */
+#include "findings/rules.h"
+
+static int64_t granularity(const ReportSite *site, const ReportHolding *holding)
+{
+    (void)site;
+    return holding->bytes[BUCKET_GRANULARITY];
+}
+
+static const char *granularity_advice(const Inquiry *inquiry, const Tally *tally)
+{
+    const ReportSite *site = cmt_tally_site(inquiry, tally);
+    const ReportHolding *top = tally->top[0].holding;
+    int64_t block = inquiry->device->block_bytes;
+    if (!inquiry->is_own[top->site]) {
+        return PHRASE("%s chooses these sizes. Fewer and larger buffers round up less.",
+                      site->library);
+    }
+    if (cmt_is(site->kind, "pitched")) {
+        return "Each row is padded to the pitch. Make the rows wider (swap width and height), or "
+               "use cudaMalloc and index the rows yourself.";
+    }
+    if (cmt_is(site->kind, "array")) {
+        return "Each array is padded to whole tiles. Put small images into one layered array or "
+               "an atlas.";
+    }
+    if (cmt_is(site->kind, "pool") || cmt_is(site->kind, "graph")) {
+        return "A pool grows by whole chunks, and later requests fill the last one. For a few "
+               "small buffers, cudaMalloc takes less.";
+    }
+    if (block > 0 && (tally->live_count == 1 || tally->bytes < block)) {
+        return PHRASE("The driver hands out memory in blocks of %s, and small requests share "
+                      "them. There is nothing to gain here.",
+                      SIZE(block));
+    }
+    return PHRASE("Make one allocation of %s and hand out offsets into it: then only its end is "
+                  "rounded up.",
+                  SIZE(tally->requested_bytes));
+}
+
+void cmt_find_granularity(const Inquiry *inquiry)
+{
+    Tally tally = cmt_tally_highest(inquiry, granularity);
+    if (tally.bytes < CMT_MIB) {
+        return;
+    }
+    ReportFinding *finding =
+        cmt_finding_of(inquiry, cmt_is_grave(inquiry, tally.own_bytes), &tally);
+    finding->message =
+        PHRASE("%s is lost to rounding up %s allocation%s of %s%s, %s.", SIZE(tally.bytes),
+               GROUPED(tally.live_count), PLURAL(tally.live_count), SIZE(tally.requested_bytes),
+               tally.live_count == 1 ? "" : " in all", cmt_tally_place(inquiry, &tally));
+    finding->advice = granularity_advice(inquiry, &tally);
+    cmt_finding_number(inquiry, finding, "live_count", tally.live_count);
+    cmt_finding_number(inquiry, finding, "requested_bytes", tally.requested_bytes);
+    cmt_finding_number(inquiry, finding, "block_bytes", inquiry->device->block_bytes);
+}
+
+static int64_t fragmentation(const ReportSite *site, const ReportHolding *holding)
+{
+    (void)site;
+    return holding->bytes[BUCKET_FRAGMENTATION];
+}
+
+void cmt_find_fragmentation(const Inquiry *inquiry)
+{
+    Tally tally = cmt_tally_highest(inquiry, fragmentation);
+    if (tally.bytes < CMT_MIB) {
+        return;
+    }
+    const ReportSite *site = cmt_tally_site(inquiry, &tally);
+    ReportFinding *finding =
+        cmt_finding_of(inquiry, cmt_is_grave(inquiry, tally.own_bytes), &tally);
+    finding->message = PHRASE(
+        "%s was freed but is still held %s: it shares blocks with %s live allocation%s (%s) "
+        "made %s.",
+        SIZE(tally.bytes), WHEN(tally.moment), GROUPED(tally.live_count), PLURAL(tally.live_count),
+        SIZE(tally.requested_bytes), cmt_tally_place(inquiry, &tally));
+    if (!inquiry->is_own[tally.top[0].holding->site]) {
+        finding->advice = PHRASE("%s fills these holes with later requests. To make fewer, create "
+                                 "long-lived buffers before short-lived ones.",
+                                 site->library);
+    } else if (cmt_is(site->kind, "pool")) {
+        finding->advice = "Give the long-lived buffers a pool of their own (cudaMemPoolCreate, "
+                          "cudaMallocFromPoolAsync), or allocate them first. A trim cannot return "
+                          "a chunk that has a live allocation.";
+    } else {
+        finding->advice = "Allocate the long-lived buffers together, before the short-lived ones "
+                          "or as one allocation. A block goes back only when all of it is free.";
+    }
+    cmt_finding_number(inquiry, finding, "live_count", tally.live_count);
+    cmt_finding_number(inquiry, finding, "requested_bytes", tally.requested_bytes);
+}
+
+static int64_t managed_excess(const ReportSite *site, const ReportHolding *holding)
+{
+    int64_t asked = cmt_or_zero(holding->managed_requested_bytes);
+    int64_t excess = cmt_or_zero(holding->bytes[BUCKET_MANAGED]) - asked;
+    return site->calls > 0 && holding->live_count > 0 && asked > 0 && excess > 0 ? excess : 0;
+}
+
+void cmt_find_managed_overhead(const Inquiry *inquiry)
+{
+    Tally tally = cmt_tally_highest(inquiry, managed_excess);
+    if (tally.bytes < CMT_MIB || tally.bytes < tally.requested_bytes / 4) {
+        return;
+    }
+    /* Some cards pay at the call, others when a kernel touches the pages. */
+    const ReportSite *site = cmt_tally_site(inquiry, &tally);
+    const ReportHolding *top = tally.top[0].holding;
+    int64_t asked = top->managed_requested_bytes / top->live_count;
+    int64_t taken = site->total_delta_bytes / site->calls;
+    if (taken <= asked) {
+        taken = top->bytes[BUCKET_MANAGED] / top->live_count;
+    }
+    ReportFinding *finding =
+        cmt_finding_of(inquiry, cmt_is_grave(inquiry, tally.own_bytes), &tally);
+    finding->message = PHRASE("Managed allocations take %s more than they ask for: %s B a call "
+                              "for %s B asked, at %s.",
+                              SIZE(tally.bytes), GROUPED(taken), GROUPED(asked), WHERE(top->site));
+    finding->advice = "Managed memory comes in whole pages. Put small objects into one "
+                      "cudaMallocManaged buffer and hand out offsets into it.";
+    cmt_finding_number(inquiry, finding, "live_count", tally.live_count);
+    cmt_finding_number(inquiry, finding, "asked_bytes_per_call", asked);
+    cmt_finding_number(inquiry, finding, "taken_bytes_per_call", taken);
+}
