@@ -20,22 +20,6 @@ int cmt_severity_rank(const char *severity)
     return cmt_is(severity, "error") ? 2 : cmt_is(severity, "warning");
 }
 
-/* A known library has a name of its own in `library`; other code goes by its file's. */
-static bool is_own(const Report *report, const ReportSite *site)
-{
-    if (!site->library || cmt_is(site->library, report->process.program)) {
-        return true;
-    }
-    CMT_EACH (frame, site->stack) {
-        int64_t module = *frame < 0 ? CMT_UNKNOWN : report->frames.items[*frame].module;
-        const char *path = module < 0 ? NULL : report->modules.items[module].path;
-        if (path && cmt_is(basename(path), site->library)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* What is live at exit includes memory that was put to good use, so it comes after waste. */
 static int gravity(const ReportFinding *finding)
 {
@@ -63,7 +47,7 @@ void cmt_findings_add(Report *report)
     report->findings.count = 0;
     bool *own = CMT_NEW(&report->arena, bool, report->sites.count);
     for (size_t i = 0; i < report->sites.count; i++) {
-        own[i] = is_own(report, &report->sites.items[i]);
+        own[i] = cmt_site_is_own(report, &report->sites.items[i]);
     }
     CMT_EACH (device, report->devices) {
         for (size_t i = 0; i < CMT_COUNT(rules); i++) {

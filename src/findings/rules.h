@@ -2,7 +2,7 @@
 #ifndef CMT_FINDINGS_RULES_H
 #define CMT_FINDINGS_RULES_H
 
-#include "findings/moment.h"
+#include "findings/facts.h"
 #include "report/query.h"
 
 #define CMT_RULES(X)                                                                               \
@@ -23,9 +23,8 @@
 
 typedef struct {
     Report *report;
-    Arena *arena; /* the report's */
-    /* By site: the program made the call itself, and not through a known library or framework. */
-    const bool *is_own;
+    Arena *arena;       /* the report's */
+    const bool *is_own; /* cmt_site_is_own, by site */
     const ReportDevice *device;
     const char *rule;
 } Inquiry;

@@ -50,23 +50,13 @@ static const char *with_share(const Inquiry *inquiry, const char *list, int64_t 
     return bytes > 0 ? joined(inquiry, list, PHRASE("%s %s", SIZE(bytes), what)) : list;
 }
 
-static int largest_neighbour_first(const void *left, const void *right)
-{
-    const ReportNeighbour *a = left;
-    const ReportNeighbour *b = right;
-    return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1)
-                                : (a->pid > b->pid) - (a->pid < b->pid);
-}
-
 static const char *neighbour_names(const Inquiry *inquiry, const ReportSnapshot *moment)
 {
     size_t count = moment->other_processes.count;
     if (count == 0) {
         return "";
     }
-    ReportNeighbour *sorted = CMT_NEW(inquiry->arena, ReportNeighbour, count);
-    memcpy(sorted, moment->other_processes.items, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, largest_neighbour_first);
+    const ReportNeighbour *sorted = cmt_sorted_neighbours(inquiry->arena, moment);
     const char *names = "";
     for (size_t i = 0; i < count && i < MOST_NEIGHBOURS; i++) {
         const char *name = cmt_neighbour_label(inquiry->arena, &sorted[i]);

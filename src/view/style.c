@@ -138,3 +138,17 @@ void cmt_wrap(const Screen *screen, int column, int indent, Tone tone, const cha
         }
     }
 }
+
+const char *cmt_shell_word(Arena *arena, const char *path)
+{
+    if (!strpbrk(path, " !\"#$&'()*;<>?[\\]^`{|}~")) {
+        return path;
+    }
+    char *word = cmt_arena_alloc(arena, strlen(path) + 1, 4);
+    char *end = stpcpy(word, "'");
+    for (; *path; path++) {
+        end = *path == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, path, 1);
+    }
+    *end = '\'';
+    return word;
+}

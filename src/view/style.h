@@ -46,6 +46,9 @@ const char *cmt_fit(Arena *arena, const char *text, int columns);
  * of the first line; later lines start at `indent`. A word wider than a line stays whole. */
 void cmt_wrap(const Screen *screen, int column, int indent, Tone tone, const char *text);
 
+/* `path`, quoted where a shell needs it, for a command to paste. Not yet printable. */
+const char *cmt_shell_word(Arena *arena, const char *path);
+
 /* Columns stand two spaces apart. One that has no text in any row is left out. */
 typedef struct {
     const char *title; /* if no column has one, there is no title row */

@@ -1,9 +1,10 @@
 #include "view/summary.h"
 
 #include "base/text.h"
+#include "findings/facts.h"
 #include "findings/findings.h"
-#include "findings/moment.h"
 #include "report/query.h"
+#include "view/style.h"
 
 #include <inttypes.h>
 
@@ -75,21 +76,6 @@ static void say_gravest_finding(FILE *out, Arena *arena, const Report *report)
                                    : ""));
 }
 
-/* Quoted where it must be, so that the command can be pasted. */
-static const char *shell_word(Arena *arena, const char *path)
-{
-    if (!strpbrk(path, " !\"#$&'()*;<>?[\\]^`{|}~")) {
-        return path;
-    }
-    char *word = cmt_arena_alloc(arena, strlen(path) + 1, 4);
-    char *end = stpcpy(word, "'");
-    for (; *path; path++) {
-        end = *path == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, path, 1);
-    }
-    *end = '\'';
-    return word;
-}
-
 void cmt_summary_print(FILE *out, const Report *report, const char *path)
 {
     Arena arena = {0};
@@ -101,6 +87,6 @@ void cmt_summary_print(FILE *out, const Report *report, const char *path)
             cmt_arena_printf(&arena, "the report is incomplete: %s", gap ? gap : "cause unknown"));
     }
     say(out, &arena,
-        cmt_arena_printf(&arena, "for the rest: cumemtrace show %s", shell_word(&arena, path)));
+        cmt_arena_printf(&arena, "for the rest: cumemtrace show %s", cmt_shell_word(&arena, path)));
     cmt_arena_free(&arena);
 }

@@ -1,6 +1,6 @@
-/* Facts about one moment that findings and views both state. */
-#ifndef CMT_FINDINGS_MOMENT_H
-#define CMT_FINDINGS_MOMENT_H
+/* Facts about a report that findings and views both state. */
+#ifndef CMT_FINDINGS_FACTS_H
+#define CMT_FINDINGS_FACTS_H
 
 #include "report/report.h"
 
@@ -38,6 +38,12 @@ FrameworkCache cmt_framework_cache(const ReportSnapshot *moment);
 
 /* "python [4121]", or "pid 4121" where the name is not known. Not yet escaped. */
 const char *cmt_neighbour_label(Arena *arena, const ReportNeighbour *neighbour);
+
+/* A copy of the moment's other processes, largest first. */
+const ReportNeighbour *cmt_sorted_neighbours(Arena *arena, const ReportSnapshot *moment);
+
+/* Whether the program made the call itself, and not through a known library or framework. */
+bool cmt_site_is_own(const Report *report, const ReportSite *site);
 
 static inline bool cmt_is_negative_size(uint64_t bytes)
 {

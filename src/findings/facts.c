@@ -1,6 +1,7 @@
-#include "findings/moment.h"
+#include "findings/facts.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 const char *cmt_moment_phrase(Arena *arena, const Report *report, const ReportSnapshot *moment)
 {
@@ -68,4 +69,39 @@ const ReportSnapshot *cmt_device_shortage(const Report *report, const ReportDevi
         }
     }
     return found;
+}
+
+/* A known library has a name of its own in `library`; other code goes by its file's. */
+bool cmt_site_is_own(const Report *report, const ReportSite *site)
+{
+    if (!site->library || cmt_is(site->library, report->process.program)) {
+        return true;
+    }
+    CMT_EACH (frame, site->stack) {
+        int64_t module = *frame < 0 ? CMT_UNKNOWN : report->frames.items[*frame].module;
+        const char *path = module < 0 ? NULL : report->modules.items[module].path;
+        if (path && cmt_is(basename(path), site->library)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int largest_neighbour_first(const void *left, const void *right)
+{
+    const ReportNeighbour *a = left;
+    const ReportNeighbour *b = right;
+    return a->bytes != b->bytes ? (a->bytes < b->bytes ? 1 : -1)
+                                : (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+const ReportNeighbour *cmt_sorted_neighbours(Arena *arena, const ReportSnapshot *moment)
+{
+    ReportNeighbour *sorted = CMT_NEW(arena, ReportNeighbour, moment->other_processes.count);
+    size_t count = 0;
+    CMT_EACH (neighbour, moment->other_processes) {
+        sorted[count++] = *neighbour;
+    }
+    qsort(sorted, count, sizeof *sorted, largest_neighbour_first);
+    return sorted;
 }
