@@ -29,9 +29,10 @@ static uint64_t hash_text(PythonText text, size_t limit)
         }
         return mix(hash, word);
     }
+    /* A sum with a key for each position, not a chain, so that the multiplications overlap. */
     for (size_t at = 0; at + sizeof word < size; at += sizeof word) {
         memcpy(&word, text.data + at, sizeof word);
-        hash = mix(hash, word);
+        hash += mix(at * UINT64_C(0xd6e8feb86659fd93), word);
     }
     memcpy(&word, text.data + size - sizeof word, sizeof word);
     return mix(hash, word);

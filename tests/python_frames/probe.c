@@ -3,7 +3,10 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 enum {
     CAPACITY = 64
@@ -67,4 +70,24 @@ void probe_forever(void)
     for (uint64_t hash = 0;;) {
         cmt_python_frames(frames, sizeof frames / sizeof *frames, &hash);
     }
+}
+
+static void stall(int signal_number)
+{
+    (void)signal_number;
+    nanosleep(&(struct timespec){.tv_nsec = 150000000}, NULL);
+}
+
+static void linger(void)
+{
+    usleep(200000);
+}
+
+/* Holds a thread where it is, as the scheduler might, for longer than Python takes to shut down;
+ * and keeps the process alive until the thread has gone on. */
+void probe_stall(pthread_t thread)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stall}, NULL);
+    pthread_kill(thread, SIGUSR1);
+    atexit(linger);
 }

@@ -161,10 +161,16 @@ def main_thread_imports_nothing():
     assert set(sys.modules) == before
 
 
-def exit_under_daemon_threads():
-    for _ in range(4):
-        threading.Thread(target=nested, args=(800, probe.probe_forever), daemon=True).start()
+def exit_under_a_daemon_thread():
+    def work():
+        nested(800, lambda: started.set() or probe.probe_forever())
+
+    started = threading.Event()
+    daemon = threading.Thread(target=work, daemon=True)
+    daemon.start()
+    started.wait()
     time.sleep(0.03)
+    probe.probe_stall(ctypes.c_ulong(daemon.ident))
 
 
 def no_frames():

@@ -6,17 +6,18 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import BUILD, ROOT
 from python_frames.interpreters import SUPPORTED, UNSUPPORTED
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
-BUILD = Path(os.environ.get("CUMEMTRACE_BUILD", ROOT / "build"))
 PROBE = BUILD / "tests/python_frames/libpython_frames_probe.so"
 
 
 def play(python, scenario):
     command = [python.path, "-S", "-X", "utf8", HERE / "scenarios.py", PROBE, scenario]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    # Python then overwrites what it frees, so that a late read goes wrong.
+    env = os.environ | {"PYTHONMALLOC": "debug"}
+    result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
     assert (result.returncode, result.stderr) == (0, "")
 
 
@@ -32,7 +33,7 @@ def play(python, scenario):
         "hashes",
         "threads",
         "main_thread_imports_nothing",
-        "exit_under_daemon_threads",
+        "exit_under_a_daemon_thread",
     ],
 )
 def test_scenario(python, scenario):
