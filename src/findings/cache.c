@@ -1,6 +1,8 @@
 /* Memory kept for reuse. That is by design, so it is a warning only where it got in the way. */
 #include "findings/rules.h"
 
+#include <strings.h>
+
 #define LEAST_NOTED_BYTES (64 * CMT_MIB)
 
 static int64_t pool_cache(const ReportSite *site, const ReportHolding *holding)
@@ -39,7 +41,7 @@ void cmt_find_pool_cache(const Inquiry *inquiry)
     bool of_graphs = cmt_is(inquiry->report->sites.items[site].kind, "graph");
     ReportFinding *finding = cmt_finding_at(
         inquiry, raised_peak && inquiry->is_own[site] ? "warning" : "info", tally.bytes, site);
-    finding->message = PHRASE("%s keeps %s that nothing uses %s; it was allocated at %s.",
+    finding->message = PHRASE("%s kept %s that nothing used %s; it was allocated at %s.",
                               of_graphs ? "The graph pool" : "A memory pool", SIZE(tally.bytes),
                               WHEN(tally.moment), WHERE(site));
     finding->advice = of_graphs
@@ -108,11 +110,9 @@ void cmt_find_framework_cache(const Inquiry *inquiry)
     }
     tally.bytes = cache.bytes;
     ReportFinding *finding = cmt_finding_of(inquiry, ran_out, &tally);
-    finding->message = PHRASE("%s caches %s %s: it has %s allocated of %s reserved, %s of that "
-                              "at %s.",
-                              name, SIZE(cache.bytes), WHEN(moment),
-                              SIZE(allocator->allocated_bytes), SIZE(allocator->reserved_bytes),
-                              SIZE(tally.top[0].bytes), WHERE(tally.top[0].holding->site));
+    finding->message = PHRASE("%s's cache held %s %s: %s allocated of %s reserved, %s.", name,
+                              SIZE(cache.bytes), WHEN(moment), SIZE(allocator->allocated_bytes),
+                              SIZE(allocator->reserved_bytes), cmt_tally_place(inquiry, &tally));
     finding->advice = framework_advice(name, ran_out);
     cmt_finding_text(inquiry, finding, "allocator", allocator->name);
     cmt_finding_number(inquiry, finding, "allocated_bytes", allocator->allocated_bytes);

@@ -1,6 +1,12 @@
 /* Allocations that take more than they ask for. */
 #include "findings/rules.h"
 
+/* What a library wastes is worth a note only if it is more than a few blocks. */
+static bool is_notable(const Tally *tally)
+{
+    return tally->own_bytes >= CMT_MIB || tally->bytes >= 32 * CMT_MIB;
+}
+
 static int64_t granularity(const ReportSite *site, const ReportHolding *holding)
 {
     (void)site;
@@ -41,7 +47,7 @@ static const char *granularity_advice(const Inquiry *inquiry, const Tally *tally
 void cmt_find_granularity(const Inquiry *inquiry)
 {
     Tally tally = cmt_tally_highest(inquiry, granularity);
-    if (tally.bytes < CMT_MIB) {
+    if (tally.bytes <= 0 || !is_notable(&tally)) {
         return;
     }
     ReportFinding *finding =
@@ -65,7 +71,7 @@ static int64_t fragmentation(const ReportSite *site, const ReportHolding *holdin
 void cmt_find_fragmentation(const Inquiry *inquiry)
 {
     Tally tally = cmt_tally_highest(inquiry, fragmentation);
-    if (tally.bytes < CMT_MIB) {
+    if (tally.bytes <= 0 || !is_notable(&tally)) {
         return;
     }
     const ReportSite *site = cmt_tally_site(inquiry, &tally);

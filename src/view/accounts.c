@@ -119,7 +119,8 @@ static void add_row(const View *view, Table *table, Row row)
     cmt_table_cell(table, row.tone, TEXT("%*s%s", 2 * row.depth, "", row.label));
     cmt_table_cell(table, row.tone, SIZE(row.bytes));
     cmt_table_cell(table, TONE_PLAIN, share);
-    cmt_table_cell(table, TONE_DIM, view->options->exact ? NULL : row.note);
+    cmt_table_cell(table, TONE_DIM,
+                   view->options->exact || cmt_view_is_narrow(view) ? NULL : row.note);
 }
 
 static void add_part(const View *view, Table *table, int depth, const char *label, int64_t bytes,
@@ -196,7 +197,7 @@ static void add_bucket(const View *view, Table *table, Bucket bucket)
 static void print_table(const View *view)
 {
     static const TableColumn columns[] = {
-        {0}, {.shrinks = false}, {.right = true}, {.right = true}, {.shrinks = true}};
+        {0}, {.shrinks = true}, {.right = true}, {.right = true}, {.shrinks = true}};
     const ReportDevice *device = view->device;
     const ReportSnapshot *moment = view->moment;
     Table table = {.screen = view->screen, .columns = columns, .column_count = CMT_COUNT(columns)};
@@ -236,10 +237,12 @@ void cmt_view_accounts(const View *view)
     print_bars(view);
     if (view->detail == DETAIL_LEAST) {
         cmt_view_note(view, TONE_PLAIN, NULL,
-                      TEXT("%s used (%s requested, %s context, %s waste), %s free",
+                      TEXT("used %s = requested %s + context %s + rest %s",
                            SIZE(moment->used_bytes), SIZE(moment->bytes[BUCKET_REQUESTED]),
-                           SIZE(moment->bytes[BUCKET_CONTEXT]), SIZE(cmt_waste(moment->bytes)),
-                           SIZE(moment->free_bytes)));
+                           SIZE(moment->bytes[BUCKET_CONTEXT]),
+                           SIZE(cmt_or_zero(moment->used_bytes) -
+                                cmt_or_zero(moment->bytes[BUCKET_REQUESTED]) -
+                                cmt_or_zero(moment->bytes[BUCKET_CONTEXT]))));
         return;
     }
     fputc('\n', view->screen->out);

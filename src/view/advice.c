@@ -53,14 +53,16 @@ void cmt_view_findings(const View *view)
     fputc('\n', view->screen->out);
     size_t most = options->height ? MOST_COMPACT_FINDINGS : options->all ? count : MOST_FINDINGS;
     size_t shown = 0;
+    bool after_advice = false;
     CMT_EACH (finding, view->report->findings) {
         if (shown < most && is_wanted(view, finding)) {
             bool names_device = view->report->devices.count > 1 && finding->device >= 0;
-            bool with_advice =
-                options->all || count <= FEW_FINDINGS || cmt_severity_rank(finding->severity) > 0;
+            fputs(after_advice ? "\n" : "", view->screen->out);
+            after_advice = !options->height && (options->all || count <= FEW_FINDINGS ||
+                                                cmt_severity_rank(finding->severity) > 0);
             cmt_view_finding(view, finding,
                              names_device ? TEXT("on device %" PRId64, finding->device) : NULL,
-                             with_advice && !options->height);
+                             after_advice);
             shown++;
         }
     }

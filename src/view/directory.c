@@ -79,9 +79,11 @@ static void print_findings(const View *view, JobFindings *findings)
                                                      : TEXT("in %s and %zu more", each->process,
                                                             each->process_count - 1);
         cmt_view_finding(view, &each->gravest, scope, true);
+        fputc('\n', view->screen->out);
     }
     if (findings->count == 0) {
         cmt_view_note(view, TONE_GREEN, NULL, "No warnings.");
+        fputc('\n', view->screen->out);
     }
 }
 
@@ -188,8 +190,8 @@ static void print_job(const View *view, const Job *job, JobFindings *findings)
         cmt_view_note(view, TONE_DIM, NULL,
                       TEXT("%zu more ranks differ.", job->odd_ranks.count - MOST_ODD_RANKS));
     }
+    fputs(job->odd_ranks.count ? "\n" : "", out);
     print_findings(view, findings);
-    fputc('\n', out);
 }
 
 static const char *view_job(const View *view, const Job *job, JobFindings *findings)

@@ -28,6 +28,12 @@ void cmt_view_accounts(const View *view);
 void cmt_view_sites(const View *view, size_t rows);
 void cmt_view_findings(const View *view);
 
+/* Too narrow for the columns that only explain. */
+static inline bool cmt_view_is_narrow(const View *view)
+{
+    return view->screen->width < 64;
+}
+
 /* A size as the options ask for it. */
 ShortText cmt_view_size(const View *view, int64_t bytes);
 

@@ -137,14 +137,16 @@ static GroupList sorted_groups(const View *view)
 
 static void add_group(const View *view, Table *table, const Group *group, Tone tone)
 {
-    bool by_site = view->options->grouping == GROUP_BY_SITE;
+    bool wide = !cmt_view_is_narrow(view);
+    bool split = wide && view->options->grouping != GROUP_BY_SITE;
     bool wasteful = tone == TONE_PLAIN && group->waste > group->taken / 10;
     cmt_table_cell(table, wasteful ? TONE_YELLOW : tone, SIZE(group->taken));
     cmt_table_cell(table, tone, group->asked ? SIZE(group->asked) : NULL);
-    cmt_table_cell(table, tone, !by_site && group->context ? SIZE(group->context) : NULL);
-    cmt_table_cell(table, tone, !by_site && group->waste ? SIZE(group->waste) : NULL);
+    cmt_table_cell(table, tone, split && group->context ? SIZE(group->context) : NULL);
+    cmt_table_cell(table, tone, split && group->waste ? SIZE(group->waste) : NULL);
     cmt_table_cell(table, tone,
-                   group->live_count > 0 ? cmt_grouped((uint64_t)group->live_count).text : NULL);
+                   wide && group->live_count > 0 ? cmt_grouped((uint64_t)group->live_count).text
+                                                 : NULL);
     cmt_table_cell(table, tone, group->what);
     cmt_table_cell(table, tone == TONE_PLAIN ? TONE_BOLD : tone, group->where);
 }

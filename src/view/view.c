@@ -8,7 +8,7 @@ enum {
     USUAL_ROWS = 6,
     USUAL_STACKS = 3,
     LEAST_COMPACT_ROWS = 2,
-    MOST_LISTED_MARKS = 6,
+    MOST_LISTED_MARKS = 4,
 };
 
 static const char *moment_name(const View *view)
@@ -152,7 +152,8 @@ static int draw_compact(View view, size_t rows, int most)
         return 0;
     }
     view.screen = &aside;
-    if (view.report->devices.count > 1 && !view.options->one_device && view.detail > DETAIL_LEAST) {
+    if (view.report->devices.count > 1 && !view.options->one_device && view.detail > DETAIL_LEAST &&
+        !cmt_view_is_narrow(&view)) {
         print_devices(&view);
     }
     print_device(&view, rows);
