@@ -1,0 +1,126 @@
+/* Stream-ordered pools, graph allocations and captures, straight on the driver. */
+#include "api.h"
+#include "ptx.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static CUmemoryPool default_pool(void)
+{
+    CUmemoryPool pool;
+    MUST(cuDeviceGetDefaultMemPool(&pool, 0));
+    return pool;
+}
+
+static CUstream new_stream(void)
+{
+    CUstream stream;
+    MUST(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    return stream;
+}
+
+CASE(pinned_chunks)
+{
+    enum {
+        PAIRS = 500
+    };
+    CUdeviceptr small, large[PAIRS];
+    BEGIN();
+    for (int i = 0; i < PAIRS; i++) {
+        MUST(cuMemAllocAsync(&small, 384 * KIB, NULL)); /* site: survivors */
+        MUST(cuMemAllocAsync(&large[i], 8 * MIB, NULL));
+    }
+    for (int i = 0; i < PAIRS; i++) {
+        MUST(cuMemFreeAsync(large[i], NULL));
+    }
+    MUST(cuStreamSynchronize(NULL));
+    MUST(cuMemPoolTrimTo(default_pool(), 0));
+    cmt_case_read("end");
+}
+
+CASE(hoarding_pool)
+{
+    CUdeviceptr pointer;
+    cuuint64_t threshold = UINT64_MAX;
+    BEGIN();
+    MUST(cuMemPoolSetAttribute(default_pool(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold));
+    MUST(cuMemAllocAsync(&pointer, GIB, NULL)); /* site: hoarded */
+    MUST(cuMemFreeAsync(pointer, NULL));
+    MUST(cuStreamSynchronize(NULL));
+    if (cmt_case_mended()) {
+        MUST(cuMemPoolTrimTo(default_pool(), 0));
+    }
+    cmt_case_read("end");
+}
+
+CASE(releasing_pool)
+{
+    CUdeviceptr pointer;
+    BEGIN();
+    MUST(cuMemAllocAsync(&pointer, 40 * MIB, NULL));
+    cmt_case_read("allocated");
+    MUST(cuMemFreeAsync(pointer, NULL));
+    cmt_case_read("freed");
+    MUST(cuStreamSynchronize(NULL));
+    cmt_case_read("end");
+}
+
+CASE(graph_allocation)
+{
+    CUdeviceptr pointer;
+    CUgraph graph;
+    CUgraphExec executable;
+    BEGIN();
+    CUstream stream = new_stream();
+    MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    MUST(cuMemAllocAsync(&pointer, 300 * MIB, stream)); /* site: captured */
+    MUST(cuStreamEndCapture(stream, &graph));
+    MUST(cuGraphInstantiate(&executable, graph, 0));
+    cmt_case_read("captured");
+    MUST(cuGraphLaunch(executable, stream));
+    MUST(cuStreamSynchronize(stream));
+    cmt_case_read("launched");
+    MUST(cuGraphExecDestroy(executable));
+    MUST(cuGraphDestroy(graph));
+    cmt_case_read("destroyed");
+    MUST(cuMemFree(pointer));
+    cmt_case_read("freed");
+    MUST(cuDeviceGraphMemTrim(0));
+    cmt_case_read("end");
+}
+
+static void *grow_pool(void *stream)
+{
+    CUdeviceptr kept, passing;
+    cmt_case_select(0);
+    for (int i = 0; i < 4; i++) {
+        cmt_case_fact("kept", cuMemAllocAsync(&kept, 40 * MIB, stream));
+        CUresult result = cuMemAllocAsync(&passing, 4 * KIB, stream);
+        cmt_case_fact("passing", result ? result : cuMemFreeAsync(passing, stream));
+    }
+    return NULL;
+}
+
+/* ARGUMENT is a CUstreamCaptureMode. */
+CASE(capture_beside_pool)
+{
+    BEGIN();
+    CUkernel bystander = cmt_case_kernel(cmt_case_module("plain"), "bystander");
+    CUstream captured = new_stream(), other = new_stream();
+    MUST(LAUNCH(bystander, NULL));
+
+    pthread_t thread;
+    MUST(cuStreamBeginCapture(captured, strtoul(cmt_case_argument(), NULL, 10)));
+    MUST(LAUNCH_GRID(bystander, 1, 1, captured, NULL));
+    MUST(pthread_create(&thread, NULL, grow_pool, other));
+    MUST(pthread_join(thread, NULL));
+    cmt_case_fact("launch", LAUNCH_GRID(bystander, 1, 1, captured, NULL));
+    CUgraph graph;
+    cmt_case_fact("capture", cuStreamEndCapture(captured, &graph));
+
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    MUST(cuThreadExchangeStreamCaptureMode(&mode));
+    cmt_case_fact("thread_mode", mode);
+    MUST(cuCtxSynchronize());
+    cmt_case_read("end");
+}
