@@ -35,7 +35,7 @@ void cmt_arena_free(Arena *arena);
                                    sizeof *(list).items),                                          \
      &(list).items[(list).count++])
 #define CMT_EACH(item, list)                                                                       \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
-         item++)
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
 
 #endif
