@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-/* As in base/arena.h, but also for a list in a const struct. */
-#undef CMT_EACH
-#define CMT_EACH(item, list)                                                                       \
-    for (__typeof__(&*(list).items) item = (list).items;                                           \
-         item && item < (list).items + (list).count; item++)
-
 /* Equality, for a report's text that may be NULL. */
 static inline bool cmt_is(const char *text, const char *wanted)
 {
