@@ -1,6 +1,7 @@
 #include "diff/job.h"
 
 #include "diff/order.h"
+#include "findings/findings.h"
 #include "report/json.h"
 #include "report/query.h"
 
@@ -16,7 +17,7 @@ static JobDevice device_row(const ReportDevice *device, const ReportSnapshot *sn
     return row;
 }
 
-static void add_process(Job *job, Report *report, JobProcess *process)
+static void add_process(Job *job, const Report *report, JobProcess *process)
 {
     bool same_program =
         process > job->processes.items && strcmp(process[-1].program, report->process.program) == 0;
@@ -33,7 +34,7 @@ static void add_process(Job *job, Report *report, JobProcess *process)
         job->has_moment |= snapshot != NULL;
     }
     CMT_EACH (finding, report->findings) {
-        process->warnings += strcmp(finding->severity, "info") != 0;
+        process->warnings += cmt_severity_rank(finding->severity) > 0;
     }
     job->simulated |= report->environment.simulated;
     if (process->rank != CMT_UNKNOWN && report->process.world_size > job->world_size) {

@@ -14,7 +14,7 @@ void cmt_review_print_junit(const Review *review, FILE *out);
 void cmt_page_review(Page *page, const Review *review);
 void cmt_page_comparisons(Page *page, const Review *review);
 void cmt_page_sites(Page *page, const SiteChanges *sites, int indent, bool as_changes);
-void cmt_page_gate_cases(Page *page, const Review *review, const Gate *gate);
+void cmt_page_gate_cases(Page *page, const Review *review, const Gate *gate, bool with_causes);
 
 /* "--fail-above peak.used=16MiB" */
 const char *cmt_gate_option(Arena *arena, const Gate *gate);

@@ -51,7 +51,7 @@ void cmt_page_sites(Page *page, const SiteChanges *sites, int indent, bool as_ch
         } else {
             cmt_table_cell(&table, TONE_PLAIN, cmt_bytes(site->bytes[NEW]).text);
         }
-        cmt_table_cell(&table, TONE_PLAIN, main_bucket(site));
+        cmt_table_cell(&table, TONE_PLAIN, sites->figure == FIGURE_USED ? main_bucket(site) : NULL);
         cmt_table_cell(&table, TONE_PLAIN, site->api);
         cmt_table_cell(&table, TONE_CYAN,
                        site->other_lines ? cmt_arena_printf(arena, "%s, and %zu more", site->label,

@@ -6,7 +6,7 @@
 #include <error.h>
 
 enum {
-    PAGE_WIDTH = 120
+    PAGE_WIDTH = 200
 };
 
 /* `text` is printable, but for newlines. */
@@ -47,7 +47,7 @@ static void print_page(FILE *out, Arena *arena, const Review *review, const Gate
         return;
     }
     if (gate) {
-        cmt_page_gate_cases(&page, review, gate);
+        cmt_page_gate_cases(&page, review, gate, true);
     } else {
         cmt_page_review(&page, review);
     }

@@ -103,7 +103,7 @@ static const char *case_sentence(Arena *arena, const Review *review, const GateC
 }
 
 /* Every case that did not pass, or else the one nearest to the limit. */
-void cmt_page_gate_cases(Page *page, const Review *review, const Gate *gate)
+void cmt_page_gate_cases(Page *page, const Review *review, const Gate *gate, bool with_causes)
 {
     Arena *arena = page->screen.arena;
     size_t faulty = case_count(gate) - gate->counts[VERDICT_PASSED];
@@ -111,13 +111,19 @@ void cmt_page_gate_cases(Page *page, const Review *review, const Gate *gate)
     for (size_t i = 0; i < shown; i++) {
         const GateCase *judged = &gate->gravest.items[i];
         cmt_page_item(page, case_sentence(arena, review, judged));
-        if (i == 0) {
+        if (i == 0 && with_causes) {
             cmt_page_sites(page, &judged->causes, 4, gate->kind == GATE_GROWTH);
         }
     }
     if (faulty > shown) {
         cmt_page_item(page, cmt_arena_printf(arena, "and %zu more", faulty - shown));
     }
+}
+
+static bool causes_stand_above(const Review *review, const Gate *gate)
+{
+    return gate->kind == GATE_GROWTH && gate->figure == FIGURE_USED && case_count(gate) == 1 &&
+           (!gate->moment || strcmp(gate->moment, review->jobs[NEW].moment) == 0);
 }
 
 static void print_gate(Page *page, const Review *review, const Gate *gate)
@@ -131,7 +137,7 @@ static void print_gate(Page *page, const Review *review, const Gate *gate)
     cmt_page_heading(page, verdicts[verdict].tone,
                      cmt_arena_printf(arena, "%s: %s%s", cmt_gate_option(arena, gate),
                                       verdicts[verdict].word, share));
-    cmt_page_gate_cases(page, review, gate);
+    cmt_page_gate_cases(page, review, gate, !causes_stand_above(review, gate));
 }
 
 void cmt_page_review(Page *page, const Review *review)

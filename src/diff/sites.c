@@ -119,20 +119,20 @@ static void add_group(Matcher *matcher, const Member *members, size_t count, Lik
     }
 }
 
-static size_t sort_by(MemberList *members, Likeness likeness)
+static void sort_by(MemberList *members, Likeness likeness)
 {
     CMT_EACH (member, *members) {
         set_traits(member, likeness);
     }
     CMT_SORT(*members, by_traits_then_size);
-    return members->count;
 }
 
 /* Groups the members that have their like on the other side, or with `all` every one, and leaves
  * the rest in the list. */
 static void pair_members(Matcher *matcher, MemberList *members, Likeness likeness, bool all)
 {
-    size_t count = sort_by(members, likeness);
+    sort_by(members, likeness);
+    size_t count = members->count;
     Member *items = members->items;
     members->count = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -231,7 +231,7 @@ SiteChanges cmt_site_changes(Arena *arena, const Account accounts[SIDES], Figure
     pair_members(&matcher, &members, BY_KEY, true);
     CMT_SORT(matcher.groups, by_largest_change);
 
-    SiteChanges changes = {0};
+    SiteChanges changes = {.figure = figure};
     CMT_EACH (group, matcher.groups) {
         if (changes.largest.count < most) {
             *CMT_PUSH(arena, changes.largest) = named_change(arena, &matcher.scratch, group);

@@ -17,6 +17,7 @@ typedef struct {
 } SiteChange;
 
 typedef struct {
+    Figure figure;
     CMT_LIST(SiteChange) largest;
     size_t omitted_count;
     int64_t omitted_bytes; /* the change of those */
