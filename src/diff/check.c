@@ -1,7 +1,8 @@
 /* One run against absolute limits and the findings that it must not have. */
-#include "diff/order.h"
 #include "diff/review.h"
 #include "findings/findings.h"
+
+#include <string.h>
 
 typedef struct {
     Review *review;

@@ -2,16 +2,9 @@
 #ifndef CMT_ORDER_H
 #define CMT_ORDER_H
 
-#include "base/arena.h"
-
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-#undef CMT_EACH
-#define CMT_EACH(item, list)                                                                       \
-    for (__typeof__(*(list).items) *item = (list).items;                                           \
-         item && item < (list).items + (list).count; item++)
 
 #define CMT_ORDER(left, right) (((left) > (right)) - ((left) < (right)))
 

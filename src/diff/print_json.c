@@ -1,6 +1,5 @@
 /* The format of schema/diff-check-1.schema.json. */
 #include "base/text.h"
-#include "diff/order.h"
 #include "diff/print.h"
 #include "report/json_document.h"
 

@@ -1,9 +1,10 @@
 /* One test case for each gate, so that names stay the same from run to run. */
 #include "base/text.h"
-#include "diff/order.h"
 #include "diff/print.h"
 
 #include <error.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     PAGE_WIDTH = 200

@@ -1,8 +1,8 @@
 /* A review for people: the surroundings, the changes, the notes, then the gates. */
-#include "diff/order.h"
 #include "diff/print.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct {
     const char *word;

@@ -1,7 +1,8 @@
 #include "diff/review.h"
 
-#include "diff/order.h"
 #include "report/query.h"
+
+#include <string.h>
 
 /* With every report pinned to a moment, a gate on another would silently judge the wrong one. */
 static const char *moment_conflict(Review *review, const Gate *gate)

@@ -133,7 +133,7 @@ def test_markdown_keeps_the_text(hostile):
         "li",
     }
     mentions = [(tag, text) for tag, text in page.texts if "@me" in text]
-    assert len(mentions) == 9
+    assert len(mentions) == 7  # the card twice, name, value, call, file and finding
     assert all(tag == "code" and SPELLED[6:] in text for tag, text in mentions)
 
 
