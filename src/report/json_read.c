@@ -83,7 +83,7 @@ static bool read_parts(Reader *reader, const Field *field, const cJSON *node, ch
 static bool read_items(Reader *reader, const Field *field, const cJSON *node, void *member)
 {
     AnyList list = {.capacity = (size_t)cJSON_GetArraySize(node)};
-    if (list.capacity == 0) {
+    if (!node || list.capacity == 0) {
         return true;
     }
     list.items = cmt_arena_alloc(reader->arena, list.capacity, field->item_size);
