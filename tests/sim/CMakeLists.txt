@@ -19,6 +19,7 @@ set_target_properties(sim_nvml PROPERTIES
 
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
 add_library(sim_driver_objects OBJECT ${driver_sources})
+target_compile_options(sim_driver_objects PRIVATE -UNDEBUG)
 
 # As on a real machine, the file behind libcuda.so.1 is named for its version.
 function(add_simulated_driver target version folder)
@@ -36,8 +37,7 @@ add_dependencies(sim_cuda sim_cuda_compat sim_nvml)
 # As in the real runtime, each call keeps its stack frame, and there is no line information.
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c)
 add_library(sim_runtime_objects OBJECT ${runtime_sources})
-target_compile_options(sim_runtime_objects PRIVATE
-                       -g0 -fno-optimize-sibling-calls $<$<C_COMPILER_ID:GNU>:-fno-ipa-icf>)
+target_compile_options(sim_runtime_objects PRIVATE -O1 -g0 -fno-optimize-sibling-calls)
 
 add_library(sim_cudart_static STATIC $<TARGET_OBJECTS:sim_runtime_objects>)
 set_target_properties(sim_cudart_static PROPERTIES OUTPUT_NAME cudart_static)

@@ -38,6 +38,11 @@ struct Module {
     Module *prev, *next;
 };
 
+CUresult cmt_library_open(const char *text, Library **out);
+/* The library's module in a context; made, but not paid for, if there is none yet. */
+Module *cmt_module_in(Context *context, Library *library);
+/* Pays for the module, unless that is done. */
+CUresult cmt_module_load(Module *module);
 /* The function behind a CUfunction, or behind a CUkernel that is passed as one; else NULL. */
 Function *cmt_function_find(Context *context, const void *handle);
 /* Pays what its launch needs and is not paid yet: the module, the stack and the heap. */
