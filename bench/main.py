@@ -7,7 +7,6 @@ import importlib.util
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 
 import host
@@ -116,23 +115,21 @@ def find_tools(options: argparse.Namespace, simulated: bool) -> list[Tool]:
     return found
 
 
-def list_programs(
-    options: argparse.Namespace, tools: list[Tool], simulated: bool, state: str
-) -> list[Program]:
+def list_programs(options: argparse.Namespace, tools: list[Tool], simulated: bool) -> list[Program]:
     left_out = {"launch", "step"} if simulated else set()
     if not importlib.util.find_spec("torch"):
         left_out.add("step")
     if missed := sorted(left_out.intersection(options.workloads)):
         note(f"left out {' and '.join(missed)}: no {'GPU' if simulated else 'PyTorch'}")
     chosen = [w for w in WORKLOADS if w.name in options.workloads and w.name not in left_out]
-    # The simulated processes share a card, as real ones do.
     native = Program(
         [str(BUILD / "bench" / ("workloads-simulated" if simulated else "workloads"))],
         [workload for workload in chosen if workload.name != "step"],
         [tool for tool in tools if tool.name != "history"],
         options.processes,
-        SIMULATED_DRIVER | {"CUSIM_STATE": state} if simulated else {},
+        SIMULATED_DRIVER if simulated else {},
         measures_memory=True,
+        shares_card=not simulated,
     )
     # compute-sanitizer checks each memory access of a kernel: a step would take far too long.
     step = Program(
@@ -149,9 +146,8 @@ def time_section(options: argparse.Namespace) -> None:
     tools = find_tools(options, simulated)
     results = Results()
     try:
-        with tempfile.NamedTemporaryFile(prefix="cumemtrace-bench-") as state:
-            for program in list_programs(options, tools, simulated, state.name):
-                overhead.measure(program, options.effort, results)
+        for program in list_programs(options, tools, simulated):
+            overhead.measure(program, options.effort, results)
     finally:
         if results.times:  # Time on a GPU is too dear to lose with a later failure.
             overhead.show(results, tools, simulated)

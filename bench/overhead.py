@@ -7,6 +7,7 @@ several of each kind, and their range is shown: the bare processes' own range is
 """
 
 import contextlib
+import os
 import random
 import statistics
 import sys
@@ -31,7 +32,7 @@ WORKLOADS = [
     Workload("large", "large: allocate and free 4 MiB", 30, 5, 50),
     Workload("async", "async: 4 KiB from a pool, and back", 2000, 200, 40),
     Workload("launch", "launch: an empty kernel", 500, 100, 60),
-    Workload("threads", "threads: small, on 8 threads", 8000, 0, 6),
+    Workload("threads", "threads: small, on 8 threads", 2000, 0, 24),
     Workload("step", "step: a small PyTorch transformer", 1, 1, 40),
 ]
 WARM_UP_BATCHES = 2
@@ -45,6 +46,7 @@ class Program:
     processes: int
     variables: Mapping[str, str] = field(default_factory=dict)
     measures_memory: bool = False
+    shares_card: bool = True  # Each simulated process has a card of its own.
 
 
 @dataclass
@@ -109,7 +111,8 @@ class Race:
             before = self.workers[0].ask("used")
             self.start([tool])
             if self.workers[-1].tool is tool:
-                sizes[tool.name] = self.workers[0].ask("used") - before
+                witness = self.workers[0 if self.program.shares_card else -1]
+                sizes[tool.name] = witness.ask("used") - before
         return {name: size - sizes[tools[0].name] for name, size in sizes.items()}
 
     def run(self, workload: Workload, effort: float) -> dict[str, list[list[int]]]:
@@ -128,6 +131,17 @@ class Race:
         return by_tool
 
 
+@contextlib.contextmanager
+def off_the_workers_cpu() -> Iterator[None]:
+    """This process wakes while a batch is timed, and must not take the CPU from it."""
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cpus)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cpus)
+
+
 def measure(program: Program, effort: float, results: Results) -> None:
     twins = [BARE, PROFILED] * (program.processes - 1)
     with contextlib.ExitStack() as stack:
@@ -138,8 +152,9 @@ def measure(program: Program, effort: float, results: Results) -> None:
             race.start(twins[1:])
         else:
             race.start([*program.tools, *twins])
-        for workload in program.workloads:
-            results.times[workload] = race.run(workload, effort)
+        with off_the_workers_cpu():
+            for workload in program.workloads:
+                results.times[workload] = race.run(workload, effort)
         for worker in race.workers:
             worker.dismiss()
         for worker in race.workers:

@@ -10,4 +10,4 @@ def print_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def mebibytes(size: int) -> str:
-    return f"{size / 2**20:,.1f} MiB" if size else "0 B"
+    return f"{size / 2**20:,.2f} MiB" if size else "0 B"

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 torch = importlib.import_module("torch")  # By name, so that the lint needs no PyTorch.
 
-WIDTH, HEADS, LAYERS, BATCH, TOKENS = 512, 8, 6, 16, 128
+# So small that the host sets the pace: a busy GPU would hide what a profiler costs.
+WIDTH, HEADS, LAYERS, BATCH, TOKENS = 256, 8, 6, 8, 128
 
 
 def make_step() -> Callable[[], None]:
