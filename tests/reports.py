@@ -6,18 +6,11 @@ path = write(tmp_path / "r.json", report(site("load", requested=3 * MIB, granula
 import hashlib
 import json
 
+from invariants import BUCKETS
+from invariants import CONTEXT_ITEMS as ITEMS
+
 MIB = 1 << 20
 GIB = 1 << 30
-BUCKETS = [
-    "requested",
-    "context",
-    "granularity",
-    "fragmentation",
-    "pool_cache",
-    "managed",
-    "unattributed",
-]
-ITEMS = ["base", "local_memory", "modules", "device_heap", "streams", "graphs", "page_tables"]
 TOTAL = 80 * GIB
 RESERVED = 480 * MIB
 

@@ -74,4 +74,4 @@ static int run(int argc, char **argv)
     return cmt_review_finish(&request, cmt_review_check(&request.review));
 }
 
-CMT_COMMAND("check", "Hold a run to limits, for CI", 6, run);
+CMT_COMMAND(.name = "check", .summary = "Hold a run to limits, for CI", .place = 6, .run = run);

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/diff_options.h"
+#include "plan/profile_diff.h"
 
 enum {
     OPTION_FAIL_ABOVE = 0x100
@@ -30,6 +31,18 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     }
 }
 
+static int compare_profiles(ReviewRequest *request)
+{
+    Review *review = &request->review;
+    const char *message = review->gates.count > 0
+                              ? "--fail-above works on reports, not on device profiles"
+                              : cmt_profile_diff(&review->arena, review->arguments[OLD],
+                                                 review->arguments[NEW], request->format, stdout);
+    int status = message ? cmt_bad_input("%s", message) : CMT_EXIT_OK;
+    cmt_review_free(review);
+    return status;
+}
+
 static int run(int argc, char **argv)
 {
     static const struct argp_option options[] = {
@@ -55,7 +68,12 @@ static int run(int argc, char **argv)
     };
     ReviewRequest request = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &request);
+    if (cmt_is_profile(request.review.arguments[OLD]) &&
+        cmt_is_profile(request.review.arguments[NEW])) {
+        return compare_profiles(&request);
+    }
     return cmt_review_finish(&request, cmt_review_diff(&request.review));
 }
 
-CMT_COMMAND("diff", "Compare two runs, and fail if memory grew", 5, run);
+CMT_COMMAND(.name = "diff", .summary = "Compare two runs, and fail if memory grew", .place = 5,
+            .run = run);

@@ -169,3 +169,10 @@ def test_a_new_warning_is_noted(cli, save):
         if n["kind"] == "new-finding"
     ]
     assert len(notes) == 1 and "out-of-memory" in notes[0]
+
+
+def test_profiles_take_no_gate(cli):
+    assert (
+        "not on device profiles"
+        in cli("diff", "h100", "h100", "--fail-above", "used=0", status=2).stderr
+    )
