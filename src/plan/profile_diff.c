@@ -1,7 +1,7 @@
 #include "plan/profile_diff.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "diff/page.h"
 #include "plan/byte_table.h"
 #include "plan/profile_json.h"
 #include "report/json_document.h"
@@ -94,12 +94,16 @@ static const char *change_text(Arena *arena, const Change *change)
                : cmt_arena_printf(arena, "%s%s", bytes > 0 ? "+" : "", cmt_bytes(bytes).text);
 }
 
-static void print_text(FILE *out, const Comparison *pair)
+static void print_page(FILE *out, const Comparison *pair, bool markdown)
 {
-    static const TableColumn columns[] = {
-        {.title = ""}, {"old", .right = true}, {"new", .right = true}, {"change", .right = true}};
-    Screen screen = cmt_screen_open(pair->arena, out);
-    Table table = {&screen, .columns = columns, .column_count = CMT_COUNT(columns)};
+    static const TableColumn columns[] = {{.title = ""},
+                                          {"old", .right = true, .shrinks = true},
+                                          {"new", .right = true, .shrinks = true},
+                                          {"change", .right = true}};
+    Page page = {cmt_screen_open(pair->arena, out), .markdown = markdown};
+    cmt_page_heading(&page, TONE_BOLD, "What differs between the profiles");
+    Table table = {&page.screen, .indent = 2, .columns = columns,
+                   .column_count = CMT_COUNT(columns)};
     CMT_EACH (change, pair->changes) {
         cmt_table_cell(&table, TONE_PLAIN, change->label);
         cmt_table_cell(&table, TONE_PLAIN, change->old_text);
@@ -107,38 +111,26 @@ static void print_text(FILE *out, const Comparison *pair)
         cmt_table_cell(&table, TONE_BOLD, change_text(pair->arena, change));
     }
     if (pair->changes.count > 0) {
-        cmt_table_print(&table);
+        cmt_page_table(&page, &table);
     }
     CMT_EACH (note, pair->notes) {
-        cmt_wrap(&screen, 0, 0, TONE_PLAIN, *note);
+        cmt_page_item(&page, *note);
     }
 }
 
-/* A character reference is plain text in Markdown and in XML alike. */
+/* Cards and versions have plain ASCII names; any other byte is spelled out. */
 static const char *escaped(Arena *arena, const char *text)
 {
-    text = cmt_text_printable(arena, text);
     char *copy = CMT_NEW(arena, char, strlen(text) * strlen("&#127;") + 1);
     for (char *end = copy; *text; text++) {
-        bool plain = !ispunct((unsigned char)*text) || strchr(".,-+", *text);
-        end += sprintf(end, plain ? "%c" : "&#%d;", *text);
+        unsigned char byte = (unsigned char)*text;
+        end += sprintf(end,
+                       !isprint(byte)        ? "\\x%02x"
+                       : strchr("<>&", byte) ? "&#%d;"
+                                             : "%c",
+                       byte);
     }
     return copy;
-}
-
-static void print_markdown(FILE *out, const Comparison *pair)
-{
-    if (pair->changes.count > 0) {
-        fputs("| | Old | New | Change |\n|---|--:|--:|--:|\n", out);
-    }
-    CMT_EACH (change, pair->changes) {
-        fprintf(out, "| %s | %s | %s | %s |\n", change->label,
-                escaped(pair->arena, change->old_text), escaped(pair->arena, change->new_text),
-                change_text(pair->arena, change));
-    }
-    CMT_EACH (note, pair->notes) {
-        fprintf(out, "\n%s\n", *note);
-    }
 }
 
 static void print_junit(FILE *out, const Comparison *pair)
@@ -182,10 +174,12 @@ const char *cmt_profile_diff(Arena *arena, const char *old_argument, const char 
         return cmt_arena_text(arena, error);
     }
     compare(&pair);
-    void (*print)(FILE *, const Comparison *) = strcmp(format, "json") == 0       ? print_json
-                                                : strcmp(format, "markdown") == 0 ? print_markdown
-                                                : strcmp(format, "junit") == 0    ? print_junit
-                                                                                  : print_text;
-    print(out, &pair);
+    if (strcmp(format, "json") == 0) {
+        print_json(out, &pair);
+    } else if (strcmp(format, "junit") == 0) {
+        print_junit(out, &pair);
+    } else {
+        print_page(out, &pair, strcmp(format, "markdown") == 0);
+    }
     return NULL;
 }

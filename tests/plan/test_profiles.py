@@ -184,7 +184,8 @@ def test_diff_of_two_profiles(cli, tmp_path):
         {"field": "context_bytes", "change_bytes": 26 * MIB},
     ]
     assert "+26 MiB" in diff("text") and "\x1b" not in diff("text")
-    assert {row.count("|") for row in diff("markdown").splitlines()} == {5}
+    rows = [row for row in diff("markdown").splitlines() if row.startswith("|")]
+    assert [row.replace("\\|", "").count("|") for row in rows] == [5] * 4
     assert "a|<b>" in ElementTree.fromstring(diff("junit")).findtext(".//system-out")
     assert "No figure differs" in cli("diff", "h100", PROFILES / "h100.json").stdout
 
