@@ -1,0 +1,15 @@
+/* Makes a report of a replayed journal: names the frames, merges and labels the sites, and adds the
+ * findings. */
+#ifndef CMT_COMPOSE_H
+#define CMT_COMPOSE_H
+
+#include "journal/reader.h"
+#include "report/report.h"
+
+/* Fills a zeroed `report`, which does not refer to the ledger afterwards. */
+void cmt_compose(Report *report, const Replay *replay);
+
+/* The same from a file. Returns NULL, or a message that lives in the report. */
+const char *cmt_compose_journal(Report *report, const char *path);
+
+#endif

@@ -1,0 +1,18 @@
+/* Where this process's report and journal go. Creating the journal is what claims the path. */
+#ifndef CMT_SESSION_DESTINATION_H
+#define CMT_SESSION_DESTINATION_H
+
+#include "journal/writer.h"
+
+typedef struct {
+    char report[PATH_MAX];
+    Journal journal;
+} Destination;
+
+/* Where the wanted place cannot be written, it says so and takes the temporary directory.
+ * False, after a message, if that fails too. */
+bool cmt_destination_claim(Destination *destination, Ledger *ledger);
+/* Claims anew if the journal's file was deleted under the process. */
+bool cmt_destination_mend(Destination *destination, Ledger *ledger);
+
+#endif
