@@ -72,7 +72,8 @@ static int64_t others(const ReportDevice *device, const Balance *balance)
                : balance->other_processes;
 }
 
-static ReportSnapshot convert(Composer *composer, const ReportDevice *device, const Snapshot *snapshot)
+static ReportSnapshot convert(Composer *composer, const ReportDevice *device,
+                              const Snapshot *snapshot)
 {
     const Account *account = &snapshot->account;
     const Balance *balance = &account->balance;
@@ -177,7 +178,8 @@ void cmt_compose_device(Composer *composer, unsigned ordinal)
     device.peak = convert_and_free(composer, &device, cmt_ledger_peak(composer->ledger, ordinal));
     device.exit = convert_and_free(composer, &device, cmt_ledger_exit(composer->ledger, ordinal));
     for (size_t i = 0; i < book->snapshot_count; i++) {
-        *CMT_PUSH(composer->arena, device.snapshots) = convert(composer, &device, book->snapshots[i]);
+        *CMT_PUSH(composer->arena, device.snapshots) =
+            convert(composer, &device, book->snapshots[i]);
     }
     device.max = maxima(&device, &book->history);
     add_timeline(composer, &device, &book->history);

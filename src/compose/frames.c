@@ -38,7 +38,9 @@ static bool is_eval(const CodeAddress *address)
 /* Template instances can run to many kilobytes. */
 static const char *tidy(Arena *arena, const char *text)
 {
-    enum { LONGEST = 1000 };
+    enum {
+        LONGEST = 1000
+    };
     bool is_long = text && strlen(text) > LONGEST;
     return cmt_text_utf8(arena, is_long ? cmt_arena_printf(arena, "%.*s...", LONGEST, text) : text);
 }
@@ -174,8 +176,8 @@ static uint64_t text_hash(const char *text)
 int64_t cmt_frame_index(Composer *composer, const ReportFrame *frame)
 {
     /* An unrolled loop has one line at many addresses. */
-    const uint64_t key[] = {text_hash(frame->function), text_hash(frame->file), (uint64_t)frame->line,
-                            (uint64_t)frame->module,
+    const uint64_t key[] = {text_hash(frame->function), text_hash(frame->file),
+                            (uint64_t)frame->line, (uint64_t)frame->module,
                             frame->line == CMT_UNKNOWN ? (uint64_t)frame->offset : 0};
     Report *report = composer->report;
     int64_t next = (int64_t)report->frames.count;

@@ -80,7 +80,8 @@ static void share_managed(Composer *composer, unsigned device, ReportSnapshot *o
 
 void cmt_compose_holdings(Composer *composer, const Snapshot *snapshot, ReportSnapshot *out)
 {
-    for (const SnapshotRow *row = snapshot->rows; row < snapshot->rows + snapshot->row_count; row++) {
+    for (const SnapshotRow *row = snapshot->rows; row < snapshot->rows + snapshot->row_count;
+         row++) {
         ReportHolding holding = {.site = cmt_site_index(composer, row->site),
                                  .live_count = row->holding.live_count,
                                  .managed_requested_bytes = row->holding.managed_requested,

@@ -43,7 +43,8 @@ const char *cmt_note_text(const Composer *composer, uint32_t id);
 const char *cmt_fact(const Composer *composer, unsigned device, const char *name);
 int64_t cmt_fact_number(const Composer *composer, unsigned device, const char *name);
 /* The index stored for `key`; if there is none, stores and returns `next`. */
-int64_t cmt_index_for(Composer *composer, Known **table, const void *key, size_t size, int64_t next);
+int64_t cmt_index_for(Composer *composer, Known **table, const void *key, size_t size,
+                      int64_t next);
 
 /* frames.c */
 void cmt_frames_resolve(Composer *composer);

@@ -24,16 +24,25 @@ static const struct {
 
 /* Code that the user installed, or that a tool wrote, as opposed to their own. */
 static const char *const foreign_paths[] = {
-    "/site-packages/", "/dist-packages/", "/lib/python3",    "/lib64/python3", "<frozen ",
-    "<eval_with_key>", "/torchinductor_", "/usr/include/",   "/include/c++/",  "/include/crt/",
-    "/include/thrust/", "/include/cub/",  "/include/cccl/",  "/include/cuda/", "/cuda_runtime.h",
-    ".cudafe1.stub.c", "/libcudart.so",   "/libcuda.so",     "/libstdc++.so",  "/libffi.so",
-    "/libc.so",        "/libcumemtrace",  "/ld-linux-x86-64",
+    "/site-packages/",  "/dist-packages/", "/lib/python3",     "/lib64/python3", "<frozen ",
+    "<eval_with_key>",  "/torchinductor_", "/usr/include/",    "/include/c++/",  "/include/crt/",
+    "/include/thrust/", "/include/cub/",   "/include/cccl/",   "/include/cuda/", "/cuda_runtime.h",
+    ".cudafe1.stub.c",  "/libcudart.so",   "/libcuda.so",      "/libstdc++.so",  "/libffi.so",
+    "/libc.so",         "/libcumemtrace",  "/ld-linux-x86-64",
 };
 static const char *const foreign_functions[] = {
-    "std::",  "__gnu_cxx::",     "thrust::",      "cub::",
-    "cuda::", "rmm::",           "Kokkos::",      "__device_stub__",
-    "__cuda", "libcudart_static", "cudaLaunchKernel", "__wrapper__device_stub",
+    "std::",
+    "__gnu_cxx::",
+    "thrust::",
+    "cub::",
+    "cuda::",
+    "rmm::",
+    "Kokkos::",
+    "__device_stub__",
+    "__cuda",
+    "libcudart_static",
+    "cudaLaunchKernel",
+    "__wrapper__device_stub",
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -77,7 +86,9 @@ static const char *wrapper_name(Arena *arena, const ReportFrame *frame, const ch
 Entrance cmt_label_entrance(const Report *report, Arena *arena, const FrameList *frames,
                             const char *driver_function, SiteKind kind)
 {
-    enum { DEEPEST_RUNTIME_FRAME = 24 };
+    enum {
+        DEEPEST_RUNTIME_FRAME = 24
+    };
     const ReportFrame *items = frames->items;
     Entrance entrance = {without_suffix(arena, driver_function), 0};
     const char *api = NULL;

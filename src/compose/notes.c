@@ -25,7 +25,8 @@ static void read_note(Composer *composer, const Event *note)
     }
     switch (note->type) {
     case NOTE_FACT:
-        *CMT_PUSH(arena, composer->facts) = (Fact){note->device, first, cmt_text_utf8(arena, second)};
+        *CMT_PUSH(arena, composer->facts) =
+            (Fact){note->device, first, cmt_text_utf8(arena, second)};
         break;
     case NOTE_TEXT:
         *CMT_PUSH(arena, composer->texts) = cmt_text_utf8(arena, first);
@@ -51,7 +52,8 @@ static void read_note(Composer *composer, const Event *note)
 void cmt_notes_read(Composer *composer)
 {
     const Ledger *ledger = composer->ledger;
-    for (size_t at = 0; at < ledger->notes_size; at += ((const Event *)(ledger->notes + at))->size) {
+    for (size_t at = 0; at < ledger->notes_size;
+         at += ((const Event *)(ledger->notes + at))->size) {
         read_note(composer, (const Event *)(ledger->notes + at));
     }
 }

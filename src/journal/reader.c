@@ -105,8 +105,9 @@ const char *cmt_journal_replay_bytes(Arena *arena, const void *bytes, size_t siz
         return "the journal is damaged or cut short: no checkpoint in it is whole";
     }
     if (header->stopped) {
-        replay->gap = cmt_arena_printf(arena, "recording stopped early (%s): later calls are missing",
-                                       strerror((int)header->stopped));
+        replay->gap =
+            cmt_arena_printf(arena, "recording stopped early (%s): later calls are missing",
+                             strerror((int)header->stopped));
     }
     replay->ledger = cmt_ledger_new();
     if (!replay->ledger) {
@@ -123,7 +124,9 @@ const char *cmt_journal_replay_bytes(Arena *arena, const void *bytes, size_t siz
 const char *cmt_journal_replay(Arena *arena, const char *path, Replay *replay)
 {
     /* A busy writer can overtake the copying, which then looks like damage. */
-    enum { MOST_TRIES = 20 };
+    enum {
+        MOST_TRIES = 20
+    };
     const size_t largest = (size_t)64 << 30;
     for (int tries = 1;; tries++) {
         *replay = (Replay){.has_writer = cmt_journal_has_writer(path)};
