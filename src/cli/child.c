@@ -3,13 +3,13 @@
 #include "base/arena.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <fcntl.h>
 
 static int wait_and_relay(pid_t pid, const sigset_t *awaited)
 {

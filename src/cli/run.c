@@ -23,8 +23,12 @@ enum {
 };
 
 #define AS_FLAG(NAME, flag, letter, argument, help)                                                \
-    {flag, letter ? letter : FIRST_LONG_KEY + SETTING_##NAME, argument, 0,                         \
-     help " (CUMEMTRACE_" #NAME ")", 0},
+    {flag,                                                                                         \
+     letter ? letter : FIRST_LONG_KEY + SETTING_##NAME,                                            \
+     argument,                                                                                     \
+     0,                                                                                            \
+     help " (CUMEMTRACE_" #NAME ")",                                                               \
+     0},
 static const struct argp_option flags[] = {CMT_SETTINGS(AS_FLAG){0}};
 
 #define AS_VARIABLE(NAME, ...) "CUMEMTRACE_" #NAME,
@@ -99,7 +103,8 @@ static void anchor_output(Arena *arena)
     for (char *end = pattern, *from = directory; *from; from++) {
         end = stpcpy(end, *from == '%' ? "%%" : (char[]){*from, '\0'});
     }
-    setenv("CUMEMTRACE_OUTPUT", cmt_arena_printf(arena, "%s/%s", pattern, output ? output : ""), true);
+    setenv("CUMEMTRACE_OUTPUT", cmt_arena_printf(arena, "%s/%s", pattern, output ? output : ""),
+           true);
 }
 
 typedef struct {

@@ -30,12 +30,12 @@ static int read_account(int device, cumemtrace_account *out, size_t size)
         return 0;
     }
 #define AS_FIELD(NAME, name) .name##_bytes = now.balance.bytes[BUCKET_##NAME],
-    const cumemtrace_account account = {
-        .used_bytes = now.balance.used,
-        .other_processes_bytes = now.balance.other_processes,
-        .free_bytes = total - now.balance.used - now.balance.other_processes,
-        .interval_peak_bytes = now.interval_peak,
-        CMT_BUCKETS(AS_FIELD)};
+    const cumemtrace_account account = {.used_bytes = now.balance.used,
+                                        .other_processes_bytes = now.balance.other_processes,
+                                        .free_bytes =
+                                            total - now.balance.used - now.balance.other_processes,
+                                        .interval_peak_bytes = now.interval_peak,
+                                        CMT_BUCKETS(AS_FIELD)};
     memset(out, 0, size);
     memcpy(out, &account, size < sizeof account ? size : sizeof account);
     return 1;

@@ -112,17 +112,19 @@ static CUresult substitute(CUresult result, void **out)
     }                                                                                              \
     __asm__(".symver " #export ", " text CMT_HIDDEN_VERSION);
 
-#define METERED(index, arguments, what, ...) \
-    Call call = {.operation = &what, .entry = &hooks[index].point, .caller = CMT_CALLER(), __VA_ARGS__}; \
-    if (!cmt_call_begin(&call)) { \
-        return function arguments; \
-    } \
-    CUresult result = function arguments; \
-    cmt_call_end(&call, result); \
+#define METERED(index, arguments, what, ...)                                                       \
+    Call call = {                                                                                  \
+        .operation = &what, .entry = &hooks[index].point, .caller = CMT_CALLER(), __VA_ARGS__};    \
+    if (!cmt_call_begin(&call)) {                                                                  \
+        return function arguments;                                                                 \
+    }                                                                                              \
+    CUresult result = function arguments;                                                          \
+    cmt_call_end(&call, result);                                                                   \
     return result;
 
-#define HOOK(name, parameters, arguments, ...) \
-    PAIR(wrap_##name, cmt_export_##name, HOOK_##name, #name, parameters, METERED(HOOK_##name, arguments, __VA_ARGS__))
+#define HOOK(name, parameters, arguments, ...)                                                     \
+    PAIR(wrap_##name, cmt_export_##name, HOOK_##name, #name, parameters,                           \
+         METERED(HOOK_##name, arguments, __VA_ARGS__))
 #define RESOLVER(name, parameters, arguments)                                                      \
     PAIR(wrap_##name, cmt_export_##name, HOOK_##name, #name, parameters,                           \
          return substitute(function arguments, out);)

@@ -43,7 +43,8 @@ static struct link_map *module_at(const void *address)
 static void *find_near(const char *name, const void *caller)
 {
     const struct link_map *module = module_at(caller);
-    void *handle = module && *module->l_name ? dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *handle =
+        module && *module->l_name ? dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *address = handle ? cmt_real_dlsym(handle, name) : NULL;
     if (handle) {
         (*(int (*)(void *))cmt_real_dlsym(RTLD_NEXT, "dlclose"))(handle);
@@ -74,8 +75,8 @@ static void *find_as(const void *caller, void *handle, const char *name)
 static void *find_wrapper(void *handle, const char *name, const void *caller)
 {
     int saved_errno = errno;
-    void *wrapper = cmt_hooks_has_name(name) ? cmt_hooks_wrapper_for(find_as(caller, handle, name))
-                                             : NULL;
+    void *wrapper =
+        cmt_hooks_has_name(name) ? cmt_hooks_wrapper_for(find_as(caller, handle, name)) : NULL;
     dlerror();
     errno = saved_errno;
     return wrapper;

@@ -132,4 +132,4 @@ RESOLVER(cuGetProcAddress_v2, (const char *name, void **out, int version, uint64
 #undef STREAMED
 #undef HOOK
 #undef RESOLVER
-    // clang-format on
+// clang-format on

@@ -55,7 +55,8 @@ static Mapping infer_block(Batch *batch, const Level *level, const Placement *pl
         is_measured && fall > 0 ? NULL : cmt_ledger_block_around(batch->ledger, placement->address);
     if (block && !block->pool && block->shape.head.device == batch->device->ordinal &&
         fits(block, placement)) {
-        return (Mapping){.id = block->shape.id, .base = block->shape.base, .size = block->shape.size};
+        return (Mapping){
+            .id = block->shape.id, .base = block->shape.base, .size = block->shape.size};
     }
     return (Mapping){.id = UINT64_C(1) << 62 | (batch->ledger->seq + 1),
                      .base = placement->address,
@@ -210,8 +211,8 @@ void cmt_step_free(Call *call, bool may_shrink_pools)
     batch.event.source = was_managed ? SOURCE_NONE : is_pooled ? SOURCE_POOL : SOURCE_BLOCK;
     cmt_batch_release(&batch, call->handle);
     if (was_managed) {
-        cmt_level_claim(device,
-                        (Claim){.site = site, .account = ACCOUNT_MANAGED, .context = call->context});
+        cmt_level_claim(
+            device, (Claim){.site = site, .account = ACCOUNT_MANAGED, .context = call->context});
     }
     if (reads) {
         check_block(&batch, &level);

@@ -38,7 +38,9 @@ bool cmt_batch_open(Batch *batch, Call *call, Device *device)
 uint32_t cmt_batch_site(Batch *batch, SiteKind kind, const char *kernel)
 {
     /* Most loops go round a few sites. */
-    enum { RECENT = 64 };
+    enum {
+        RECENT = 64
+    };
     static struct {
         SiteNote note;
         uint32_t id;
@@ -53,8 +55,9 @@ uint32_t cmt_batch_site(Batch *batch, SiteKind kind, const char *kernel)
                            call->entry->text,
                            cmt_record_text(kernel)};
     const SiteNote *known = &recent[note.stack % RECENT].note;
-    if (known->stack != note.stack || known->function != note.function || known->kind != note.kind ||
-        known->kernel != note.kernel || known->head.device != note.head.device) {
+    if (known->stack != note.stack || known->function != note.function ||
+        known->kind != note.kind || known->kernel != note.kernel ||
+        known->head.device != note.head.device) {
         recent[note.stack % RECENT].note = note;
         recent[note.stack % RECENT].id = cmt_record_once(&note.head);
     }
@@ -80,11 +83,10 @@ void cmt_batch_add_object(Batch *batch, ObjectKind kind, uint64_t handle, uint64
                           const Context *context)
 {
     batch->event.requested = bytes;
-    cmt_record(CMT_EVENT(ObjectEvent, EVENT_OBJECT, batch->device->ordinal,
-                         .site = batch->event.site, .kind = kind,
-                         .key = cmt_object_key(kind, handle), .bytes = bytes,
-                         .context = cmt_context_id(context), .born = batch->ledger->seq + 1,
-                         .references = 1));
+    cmt_record(CMT_EVENT(
+        ObjectEvent, EVENT_OBJECT, batch->device->ordinal, .site = batch->event.site, .kind = kind,
+        .key = cmt_object_key(kind, handle), .bytes = bytes, .context = cmt_context_id(context),
+        .born = batch->ledger->seq + 1, .references = 1));
 }
 
 static void end(Batch *batch)

@@ -78,7 +78,8 @@ static int64_t unlisted_share(int64_t rise, Listing before, Listing after, int64
 {
     int64_t share = rise - (after.neighbours_hold - before.neighbours_hold);
     int64_t most = after.neighbour_count == 0 ? context_cost / 8 : context_cost / 32;
-    return before.neighbour_count == after.neighbour_count && share > 0 && share <= most ? share : 0;
+    return before.neighbour_count == after.neighbour_count && share > 0 && share <= most ? share
+                                                                                         : 0;
 }
 
 typedef struct {
@@ -274,7 +275,8 @@ static void after_destroy(Call *call)
 {
     Device *device = call->device;
     Context *context = call->context;
-    if (call->result != CUDA_SUCCESS || (context->is_primary && is_primary_active(device->ordinal))) {
+    if (call->result != CUDA_SUCCESS ||
+        (context->is_primary && is_primary_active(device->ordinal))) {
         return;
     }
     cmt_seen_forget_all();

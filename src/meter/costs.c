@@ -87,8 +87,7 @@ bool cmt_costs_open(Call *call, Batch *batch, Level *level, bool always)
     int64_t cost = 0;
     bool is_measured =
         call->was_read_before && cmt_call_was_alone(call) && cmt_level_excess(batch, level, &cost);
-    if (!always && is_measured && cost == 0 && limit_change == 0 &&
-        !call->operation->is_unlisted) {
+    if (!always && is_measured && cost == 0 && limit_change == 0 && !call->operation->is_unlisted) {
         return true;
     }
     cmt_batch_close(batch);
@@ -109,10 +108,11 @@ bool cmt_costs_open(Call *call, Batch *batch, Level *level, bool always)
                                                              : cmt_batch_site(batch, kind, kernel);
     /* Page tables take a 512th of what they map. */
     int64_t most_unlisted = call->operation->is_unlisted ? (int64_t)(call->bytes / 256) + 1 : 0;
-    cmt_level_claim(device, (Claim){.site = site,
-                                    .account = is_heap ? ITEM_DEVICE_HEAP : call->operation->account,
-                                    .context = call->context,
-                                    .most_unlisted = most_unlisted});
+    cmt_level_claim(device,
+                    (Claim){.site = site,
+                            .account = is_heap ? ITEM_DEVICE_HEAP : call->operation->account,
+                            .context = call->context,
+                            .most_unlisted = most_unlisted});
     return true;
 }
 

@@ -68,7 +68,8 @@ static void describe(const Device *device, const Description *description)
     cmt_record_fact(ordinal, "device.uuid", "%s", description->uuid);
     cmt_record_fact(ordinal, "device.pci_bus_id", "%s", description->bus);
     cmt_record_fact(ordinal, "device.cuda_total", "%lld", (long long)device->total);
-    cmt_record_fact(ordinal, "device.resident_threads", "%lld", (long long)device->resident_threads);
+    cmt_record_fact(ordinal, "device.resident_threads", "%lld",
+                    (long long)device->resident_threads);
     cmt_record_fact(ordinal, "device.attribution", device->card ? "device" : "no-nvml");
     if (device->card) {
         cmt_record_fact(ordinal, "device.total", "%lld", (long long)description->memory.total);

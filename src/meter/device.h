@@ -66,8 +66,8 @@ typedef struct Device {
 
     /* Under the recorder's lock. */
     Claim claim;
-    int64_t unlisted;        /* explained bytes of ours that NVML's figure for us leaves out */
-    int64_t doubtful;        /* part of `unattributed`: listed for no process, on a card with no other */
+    int64_t unlisted; /* explained bytes of ours that NVML's figure for us leaves out */
+    int64_t doubtful; /* part of `unattributed`: listed for no process, on a card with no other */
     int64_t neighbours_hold; /* by NVML's list */
     size_t neighbour_count;
     int64_t context_cost; /* of the first: the yardstick for what is too small to be a process */

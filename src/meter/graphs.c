@@ -95,7 +95,8 @@ static bool read_memory_node(CUgraphNode node, int ordinal, MemoryNode *out)
         *out = (MemoryNode){allocation.dptr, allocation.bytesize};
         return allocation.poolProps.location.id == ordinal && allocation.bytesize > 0;
     }
-    if (type == CU_GRAPH_NODE_TYPE_MEM_FREE && CMT_ASK(cuGraphMemFreeNodeGetParams, node, &address)) {
+    if (type == CU_GRAPH_NODE_TYPE_MEM_FREE &&
+        CMT_ASK(cuGraphMemFreeNodeGetParams, node, &address)) {
         *out = (MemoryNode){address, 0};
         return true;
     }
@@ -113,7 +114,8 @@ static int by_address_then_place(const void *left, const void *right)
     const PlacedNode *one = left;
     const PlacedNode *other = right;
     return one->node.address != other->node.address
-               ? (one->node.address > other->node.address) - (one->node.address < other->node.address)
+               ? (one->node.address > other->node.address) -
+                     (one->node.address < other->node.address)
                : (one->place > other->place) - (one->place < other->place);
 }
 
@@ -274,7 +276,8 @@ static bool before_destroy(Call *call)
 }
 
 #define AS_GRAPH .kind = SITE_GRAPH_EXEC, .account = ITEM_GRAPHS
-const Operation cmt_graph_add_allocation = {cmt_call_enter, after_add_allocation, .kind = SITE_GRAPH};
+const Operation cmt_graph_add_allocation = {cmt_call_enter, after_add_allocation,
+                                            .kind = SITE_GRAPH};
 const Operation cmt_graph_instantiate = {cmt_step_enter_and_read, after_instantiate, AS_GRAPH};
 const Operation cmt_graph_launch = {before_launch, after_launch, AS_GRAPH};
 const Operation cmt_graph_destroy = {.before = before_destroy};

@@ -57,7 +57,8 @@ bool cmt_level_excess(const Batch *batch, const Level *level, int64_t *excess)
 void cmt_level_claim(Device *device, Claim claim)
 {
     const Claim *earlier = &device->claim;
-    claim.is_disputed = earlier->site && (earlier->is_disputed || earlier->account != claim.account);
+    claim.is_disputed =
+        earlier->site && (earlier->is_disputed || earlier->account != claim.account);
     device->claim = claim;
 }
 
@@ -68,8 +69,8 @@ static int64_t charge(const Sums *sums, const Claim *claim, uint32_t account, in
     const Balance *balance = &cmt_account(batch->ledger, batch->device)->balance;
     int64_t before = balance->used;
     if (bytes != 0) {
-        cmt_record(CMT_EVENT(ChargeEvent, EVENT_CHARGE, batch->device->ordinal, claim->site, account,
-                             cmt_context_id(claim->context), bytes));
+        cmt_record(CMT_EVENT(ChargeEvent, EVENT_CHARGE, batch->device->ordinal, claim->site,
+                             account, cmt_context_id(claim->context), bytes));
     }
     return balance->used - before;
 }
@@ -210,7 +211,8 @@ bool cmt_level_settle(Batch *batch, const Level *level)
     if (call && call->was_read_before && cmt_call_was_alone(call)) {
         bool drifted = sums.managed != managed_before && claim.account != ACCOUNT_MANAGED;
         batch->used_before += drifted ? sums.managed - managed_before : 0;
-        batch->event.source = drifted || sums.other != other_before ? SOURCE_PROCESS : SOURCE_MEASURED;
+        batch->event.source =
+            drifted || sums.other != other_before ? SOURCE_PROCESS : SOURCE_MEASURED;
     } else {
         /* What this found may have moved at any time since the last reading. */
         batch->used_before += balance->used - used_before;

@@ -42,7 +42,8 @@ Listing cmt_level_listing(const NvmlProcesses *list, uint32_t own_pid);
 
 /* Our bytes that the level shows and the ledger lacks; false if the level does not count. */
 bool cmt_level_excess(const Batch *batch, const Level *level, int64_t *excess);
-/* Gives the next excess to `claim`, unless an overlapping call has claimed it for another account. */
+/* Gives the next excess to `claim`, unless an overlapping call has claimed it for another account.
+ */
 void cmt_level_claim(Device *device, Claim claim);
 /* Brings the ledger in line with the level. Sets the call's source if the whole change is its own,
  * and returns whether the level counted and showed nothing unexplained. */

@@ -13,7 +13,9 @@ static bool is_driver_up(void)
 /* Reads at a moment when no call is in progress, if one comes soon. */
 static void observe(Device *device, const char *mark, Account *account)
 {
-    enum { MOST_TRIES = 16 };
+    enum {
+        MOST_TRIES = 16
+    };
     bool is_done = false;
     for (int tries = 1; !is_done; tries++) {
         Call call = {0};

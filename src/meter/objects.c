@@ -68,7 +68,9 @@ const Operation cmt_stream_create = CREATES(SITE_STREAM, OBJECT_STREAM, .account
 const Operation cmt_stream_destroy = DESTROYS(OBJECT_STREAM, .account = ITEM_STREAMS);
 const Operation cmt_host_alloc = CREATES(SITE_PINNED, OBJECT_PINNED, AS_PAGE_TABLES);
 const Operation cmt_host_free = DESTROYS(OBJECT_PINNED, AS_PAGE_TABLES);
-const Operation cmt_alloc_managed = CREATES(SITE_MANAGED, OBJECT_MANAGED, .account = ACCOUNT_MANAGED);
-const Operation cmt_array_create = CREATES(SITE_ARRAY, OBJECT_ARRAY, .account = ACCOUNT_ARRAY_PADDING);
+const Operation cmt_alloc_managed =
+    CREATES(SITE_MANAGED, OBJECT_MANAGED, .account = ACCOUNT_MANAGED);
+const Operation cmt_array_create =
+    CREATES(SITE_ARRAY, OBJECT_ARRAY, .account = ACCOUNT_ARRAY_PADDING);
 const Operation cmt_array_destroy = DESTROYS(OBJECT_ARRAY, .account = ACCOUNT_ARRAY_HOLES);
 const Operation cmt_graph_object_destroy = DESTROYS(OBJECT_GRAPH, .account = ITEM_GRAPHS);

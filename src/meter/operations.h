@@ -30,13 +30,13 @@ extern const Operation cmt_page_tables; /* bytes, if it maps a known size */
 extern const Operation cmt_set_limit;   /* handle (the limit) */
 
 /* objects.c */
-extern const Operation cmt_stream_create;                    /* out */
-extern const Operation cmt_stream_destroy;                   /* handle */
-extern const Operation cmt_host_alloc;                       /* out or handle, bytes */
-extern const Operation cmt_graph_object_destroy;             /* handle */
-extern const Operation cmt_host_free;                        /* handle */
-extern const Operation cmt_alloc_managed;                    /* out, bytes */
-extern const Operation cmt_array_create, cmt_array_destroy;  /* out, bytes; handle */
+extern const Operation cmt_stream_create;                   /* out */
+extern const Operation cmt_stream_destroy;                  /* handle */
+extern const Operation cmt_host_alloc;                      /* out or handle, bytes */
+extern const Operation cmt_graph_object_destroy;            /* handle */
+extern const Operation cmt_host_free;                       /* handle */
+extern const Operation cmt_alloc_managed;                   /* out, bytes */
+extern const Operation cmt_array_create, cmt_array_destroy; /* out, bytes; handle */
 
 /* graphs.c */
 extern const Operation cmt_graph_add_allocation;            /* out, bytes */

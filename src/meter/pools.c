@@ -69,8 +69,8 @@ void cmt_pools_read(PoolReadings *readings, Device *device)
         KnownPool *pool = &device->pools[i];
         PoolReading *reading = &readings->each[readings->count];
         *reading = (PoolReading){.pool = pool, .handle = pool->handle};
-        readings->count +=
-            read_pool(reading, device) && (reading->reserved != pool->reserved || pool->is_pytorchs);
+        readings->count += read_pool(reading, device) &&
+                           (reading->reserved != pool->reserved || pool->is_pytorchs);
     }
     pthread_rwlock_unlock(&pools_lock);
     (void)CMT_ASK(cuThreadExchangeStreamCaptureMode, &mode);
@@ -108,7 +108,8 @@ void cmt_pools_record(Batch *batch, const PoolReadings *readings, uint32_t site)
             cmt_pools_epoch++;
         }
         if (pool->is_pytorchs) {
-            cmt_allocators_record(batch->device, CMT_PYTORCH, reading->in_use, reading->reserved, true);
+            cmt_allocators_record(batch->device, CMT_PYTORCH, reading->in_use, reading->reserved,
+                                  true);
         }
     }
 }

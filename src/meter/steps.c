@@ -24,7 +24,9 @@ bool cmt_step_enter(Call *call)
 
 static void name_result(CUresult result)
 {
-    enum { MOST_RESULTS = 1024 };
+    enum {
+        MOST_RESULTS = 1024
+    };
     static atomic_bool is_named[MOST_RESULTS];
     const char *name = NULL;
     if ((unsigned)result < MOST_RESULTS && !atomic_exchange(&is_named[result], true) &&

@@ -104,11 +104,10 @@ static void after_map(Call *call)
         /* An import's size is learnt only here. */
         physical.bytes = physical.bytes ? physical.bytes : call->bytes;
         cmt_record(&physical.head);
-        cmt_record(CMT_EVENT(ObjectEvent, EVENT_OBJECT, ordinal, .site = physical.site,
-                             .kind = OBJECT_MAPPING,
-                             .key = cmt_object_key(OBJECT_MAPPING, call->handle),
-                             .bytes = call->bytes, .target = target, .born = batch.ledger->seq,
-                             .references = 1));
+        cmt_record(CMT_EVENT(
+            ObjectEvent, EVENT_OBJECT, ordinal, .site = physical.site, .kind = OBJECT_MAPPING,
+            .key = cmt_object_key(OBJECT_MAPPING, call->handle), .bytes = call->bytes,
+            .target = target, .born = batch.ledger->seq, .references = 1));
     }
     cmt_batch_close(&batch);
 }

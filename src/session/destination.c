@@ -55,7 +55,8 @@ static void append_expanded(char path[PATH_MAX], const char *pattern)
             } else if (*pattern == 'h') {
                 gethostname(piece, sizeof piece - 1);
             } else if (*pattern == 'r') {
-                snprintf(piece, sizeof piece, "%ld", cmt_process_rank() < 0 ? 0 : cmt_process_rank());
+                snprintf(piece, sizeof piece, "%ld",
+                         cmt_process_rank() < 0 ? 0 : cmt_process_rank());
             }
         }
         append(path, piece);
@@ -90,7 +91,8 @@ static void make_parents(char *path)
 static void add_pid(char path[PATH_MAX], long pid)
 {
     size_t length = strlen(path);
-    bool is_json = length > strlen(".json") && strcmp(path + length - strlen(".json"), ".json") == 0;
+    bool is_json =
+        length > strlen(".json") && strcmp(path + length - strlen(".json"), ".json") == 0;
     length -= is_json ? strlen(".json") : 0;
     snprintf(path + length, PATH_MAX - length, ".%ld%s", pid, is_json ? ".json" : "");
 }
@@ -144,7 +146,9 @@ static void set_old_journal_aside(const char *report, const char *journal)
 
 static int claim_at(Destination *destination, const char *pattern, Ledger *ledger)
 {
-    enum { MOST_TRIES = 8 };
+    enum {
+        MOST_TRIES = 8
+    };
     uint64_t cap = journal_cap();
     char *report = destination->report;
     make_path(report, pattern);

@@ -133,7 +133,9 @@ static void record_number_in(const char *name, const char *variable)
 
 static void record_command(void)
 {
-    enum { MOST_BYTES = 32 << 10 };
+    enum {
+        MOST_BYTES = 32 << 10
+    };
     size_t size = 0;
     char *command = read_proc(getpid(), "cmdline", &size);
     for (size_t at = 0; command && at < size && at < MOST_BYTES; at += strlen(command + at) + 1) {

@@ -169,7 +169,9 @@ void cmt_record_fact(unsigned device, const char *name, const char *format, ...)
 int64_t cmt_recorder_time(void)
 {
     /* The fine clock costs a tenth of a pool allocation; the coarse one, next to nothing. */
-    enum { READ_ONE_IN = 16 };
+    enum {
+        READ_ONE_IN = 16
+    };
     static int64_t time_ns;
     static long last_tick;
     static unsigned skipped;

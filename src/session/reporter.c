@@ -67,7 +67,9 @@ static int go_between(void *argument)
 
 static void run_job(Job *job)
 {
-    enum { STACK_SIZE = 256 << 10 };
+    enum {
+        STACK_SIZE = 256 << 10
+    };
     char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED) {

@@ -81,7 +81,9 @@ static Backtrace *choose_backtrace(void)
 
 size_t cmt_unwind(Caller caller, const void *addresses[MOST_NATIVE_FRAMES])
 {
-    enum { MOST_OWN_FRAMES = 16 };
+    enum {
+        MOST_OWN_FRAMES = 16
+    };
     void *all[MOST_OWN_FRAMES + MOST_NATIVE_FRAMES];
     pthread_rwlock_rdlock(&fork_guard);
     int total = choose_backtrace()(all, MOST_OWN_FRAMES + MOST_NATIVE_FRAMES);
