@@ -51,7 +51,7 @@ def test_growth_in_a_stripped_binary_is_found_by_library(cli, profile, old_way):
 
 
 def test_a16_leaked_streams_under_two_driver_libraries(cli, run):
-    program = [BUILD / "cases" / "cases_static_simulated", "leaked_streams"]
+    program = [BUILD / "cases" / "cases_driver", "leaked_streams"]
     newer, older = (report_path(run(program, Simulated(compat=compat))) for compat in (True, False))
     check_streams_under_two_drivers(cli, newer, older)
 

@@ -44,7 +44,7 @@ def test_a16_leaked_streams_under_two_driver_libraries(cli, run, machine):
     folder = os.environ.get(SECOND_DRIVER) or pytest.skip(
         f"${SECOND_DRIVER} names no folder with libcuda 595.45.04"
     )
-    program = machine.argv("static", "leaked_streams")
+    program = machine.argv("driver", "leaked_streams")
     newer = run(program, REAL, env={"LD_LIBRARY_PATH": os.path.abspath(folder)}, name="streams-595")
     older = run(program, REAL, name="streams-580")
     check_streams_under_two_drivers(cli, report_path(newer), report_path(older))
