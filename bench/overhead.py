@@ -174,10 +174,13 @@ def duration(nanoseconds: float) -> str:
 
 def main_row(workload: Workload, times: Mapping[str, list[list[int]]]) -> list[str]:
     bare, profiled = times[BARE.name], times[PROFILED.name]
+    each = statistics.median(map(statistics.median, bare)) / workload.count
+    ratio = statistics.median(ratios(profiled, bare))
     return [
         workload.title,
-        duration(statistics.median(map(statistics.median, bare)) / workload.count),
-        f"**{statistics.median(ratios(profiled, bare)):.3f}**",
+        duration(each),
+        duration(each * (ratio - 1)),
+        f"**{ratio:.3f}**",
         spread(ratios(profiled, bare)),
         spread(ratios(bare, bare)),
         f"{ratio_of_totals(profiled, bare):.3f}",
@@ -202,7 +205,15 @@ def show(results: Results, tools: Sequence[Tool], simulated: bool) -> None:
             "The simulated driver is far faster than a real one: these are not a card's ratios.\n"
         )
     print_table(
-        ["Work", "Bare", "cumemtrace", "Range of processes", "Range of bare ones", "By total time"],
+        [
+            "Work",
+            "Bare",
+            "Added",
+            "cumemtrace",
+            "Range of processes",
+            "Range of bare ones",
+            "By total time",
+        ],
         [main_row(workload, times) for workload, times in results.times.items()],
     )
     ran = {name for times in results.times.values() for name in times}
