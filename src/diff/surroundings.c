@@ -40,7 +40,9 @@ static void add_module(Survey *survey, const ReportModule *module)
 {
     const char *file = basename(module->path);
     const char *version = strstr(file, ".so.");
-    const char *build = module->build_id ? module->build_id : "no build id";
+    const char *build = module->build_id
+                            ? cmt_arena_printf(&survey->scratch, "%.12s", module->build_id)
+                            : "no build id";
     add_fact(
         survey, AROUND_LIBRARY,
         version ? cmt_arena_printf(&survey->scratch, "%.*s.so", (int)(version - file), file) : file,

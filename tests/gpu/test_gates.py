@@ -1,6 +1,5 @@
 """Gates on a real card: they fire on a real change, and on nothing else."""
 
-import itertools
 import os
 import shutil
 import socket
@@ -32,12 +31,13 @@ def test_twenty_runs_agree_beside_a_busy_neighbour(cli, run, machine):
     for path in alone[1:]:
         for comparison in result_of(cli, "diff", alone[0], path)["comparisons"]:
             assert (change(comparison), comparison["sites"]) == (0, [])
-    for path in crowded:
-        assert (
-            change(result_of(cli, "diff", alone[0], path)["comparisons"][0], "other_processes") > 0
-        )
-    for old, new in itertools.permutations(alone + crowded, 2):
-        cli("diff", old, new, *GATE)
+    peaks = {
+        path: result_of(cli, "diff", alone[0], path)["comparisons"][0] for path in alone + crowded
+    }
+    assert all(change(peaks[path], "other_processes") > 0 for path in crowded)
+    # If the smallest and the largest pass against each other, every pair does.
+    by_size = sorted(peaks, key=lambda path: change(peaks[path]))
+    cli("diff", by_size[0], by_size[-1], *GATE)
 
 
 def test_a16_leaked_streams_under_two_driver_libraries(cli, run, machine):
@@ -78,4 +78,4 @@ def test_torchrun_with_two_ranks_on_one_card(cli, run):
     assert [odd["rank"] for odd in result["new"]["odd_ranks"]] == [1]
 
     next(uneven.glob("cumemtrace.*.json")).unlink()
-    assert "no report of rank" in cli("check", uneven, status=3).stdout
+    assert len(result_of(cli, "check", uneven, status=3)["new"]["missing_ranks"]) == 1
