@@ -30,9 +30,11 @@ def test_a22_an_old_card_with_no_block_query(simulate, way):
 
 
 def test_a_zero_delta_joins_its_block_with_no_block_query(simulate, way):
-    outcome = simulate(card="gtx480").case("holes", way=way)
-    assert outcome.deltas("buffers") == [MIB, 0] * 2048
-    assert beside_context(outcome.exit) == {"requested": 512 * MIB, "fragmentation": 512 * MIB}
+    rows = [f"alloc,{n},{512 * KIB}" for n in range(4)] + [f"free,{n}," for n in (0, 2, 1)]
+    outcome = simulate(card="gtx480").profiled("replay", way=way, stdin="\n".join(rows))
+    check_explained(outcome)
+    assert outcome.deltas("replayed") == [MIB, 0, MIB, 0, 0, 0, -MIB]
+    assert beside_context(outcome.exit) == {"requested": 512 * KIB, "fragmentation": 512 * KIB}
 
 
 @pytest.mark.parametrize("build", BUILDS)
