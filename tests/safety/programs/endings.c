@@ -10,6 +10,12 @@ static void *exit_now(void *unused)
     exit(5);
 }
 
+static void exit_on_signal(int number)
+{
+    (void)number;
+    exit_now(NULL);
+}
+
 int main(int count, char **arguments)
 {
     CHECK(count == 2);
@@ -32,6 +38,12 @@ int main(int count, char **arguments)
         pthread_t thread;
         pthread_create(&thread, NULL, exit_now, NULL);
         pthread_join(thread, NULL);
+    } else if (is(way, "exit-in-handler")) {
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = exit_on_signal}, NULL);
+        ualarm(5000, 0);
+        for (;;) {
+            CUDA(cuMemFree(allocate(4096)));
+        }
     } else if (is(way, "pthread_exit")) {
         pthread_exit(NULL);
     } else if (is(way, "exit-under-threads")) {
