@@ -1,5 +1,6 @@
 /* Prints what it can see of the process that a tool might disturb: handlers, mask,
- * children, threads, descriptors. With an argument it ignores SIGCHLD instead of handling it. */
+ * children, threads, descriptors that exec passes on. With an argument it ignores SIGCHLD instead
+ * of handling it. */
 #include "program.h"
 
 #include <errno.h>
@@ -29,9 +30,12 @@ static void look(void)
     bool has_child = waitpid(-1, NULL, WNOHANG | __WALL) >= 0 || errno != ECHILD;
     struct stat tasks;
     CHECK(stat("/proc/self/task", &tasks) == 0);
-    int next = open("/dev/null", O_RDONLY);
-    close(next);
-    printf(" child %d, threads %d, descriptor %d\n", has_child, (int)tasks.st_nlink - 2, next);
+    int inherited = 0;
+    for (int descriptor = 0; descriptor < 1024; descriptor++) {
+        inherited += fcntl(descriptor, F_GETFD) == 0;
+    }
+    printf(" child %d, threads %d, descriptors %d\n", has_child, (int)tasks.st_nlink - 2,
+           inherited);
 }
 
 int main(int count, char **arguments)
