@@ -5,6 +5,7 @@ link_libraries(${CMAKE_DL_LIBS} Threads::Threads)
 # So that a program which names no driver function is not linked to the driver.
 add_link_options(LINKER:--as-needed)
 add_custom_target(safety)
+add_dependencies(safety cumemtrace cumemtrace_unoptimised cumemtrace_tsan)
 
 function(add_safety_program name source)
   add_executable(safety_${name} ${source})
