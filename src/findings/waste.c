@@ -34,9 +34,9 @@ static const char *granularity_advice(const Inquiry *inquiry, const Tally *tally
         return "A pool grows by whole chunks, and later requests fill the last one. For a few "
                "small buffers, cudaMalloc takes less.";
     }
-    if (block > 0 && (tally->live_count == 1 || tally->bytes < block)) {
-        return PHRASE("The driver hands out memory in blocks of %s, and small requests share "
-                      "them. There is nothing to gain here.",
+    if (block > 0 && tally->bytes < block) {
+        return PHRASE("The driver hands out memory in blocks of %s. Less than one is lost, so "
+                      "there is nothing to gain here.",
                       SIZE(block));
     }
     return PHRASE("Make one allocation of %s and hand out offsets into it: then only its end is "
