@@ -1,10 +1,12 @@
 """`cumemtrace plan --calls REPORT`."""
 
 import json
+import sys
+from pathlib import Path
 
 import pytest
 import reports
-from harness import GIB, MIB
+from harness import COMMAND, GIB, MIB
 
 CONTEXT, MALLOC, POOL, FREE = range(4)
 OUT_OF_MEMORY = 2
@@ -63,3 +65,15 @@ def test_a_report_that_lacks_calls_never_passes(plan):
 
 def test_a_device_that_the_report_lacks(plan):
     assert "r.json: the report has no device" in plan([], "--device=3", status=2)
+
+
+def test_a_profiled_run_is_planned_as_it_happened(run, cli):
+    script = [sys.executable, Path(__file__).with_name("on_card.py"), COMMAND, "h100", 400, 1]
+    done = run(script)
+    happened = {call["seq"]: call["delta_bytes"] for call in done.report["calls"]}
+    (path,) = done.directory.glob("cumemtrace.*.json")
+    # The script ends by asking for more than fits.
+    planned = json.loads(cli("plan", "--format=json", "--calls", path, status=1).stdout)
+    *succeeded, failed = planned["calls"]
+    assert planned["first_failure"] == len(succeeded) > 400 and happened[failed["seq"]] == 0
+    assert all(call["delta_bytes"] == happened[call["seq"]] for call in succeeded)
