@@ -209,7 +209,9 @@ static int plan(Arena *arena, PlanOptions *chosen)
         Screen screen = cmt_screen_open(arena, stdout);
         cmt_forecast_print(&screen, &forecast, chosen->all_calls);
     }
-    return !forecast.fits ? CMT_EXIT_FAILED : script.partial ? CMT_EXIT_CANNOT_JUDGE : CMT_EXIT_OK;
+    return !forecast.fits      ? CMT_EXIT_FAILED
+           : forecast.complete ? CMT_EXIT_OK
+                               : CMT_EXIT_CANNOT_JUDGE;
 }
 
 static int run_plan(int argc, char **argv)
@@ -221,7 +223,8 @@ static int run_plan(int argc, char **argv)
         .doc = "Predict what cudaMalloc calls will take, and whether they fit. Needs no GPU."
                "\vA SIZE is 40, 1.5GiB, 200MB or '20000000*256*8'. 400000x6 is six requests, and "
                "768KiBxN as many as fit after all others.\n\n"
-               "Exit status: 0 it fits; 1 it does not; 2 bad input; 3 the report lacks calls.",
+               "Exit status: 0 it fits; 1 it does not; 2 bad input; 3 it cannot be told from the "
+               "report.",
     };
     PlanOptions chosen = {.free_bytes = CMT_UNKNOWN, .device = CMT_UNKNOWN};
     argp_parse(&parser, argc, argv, 0, NULL, &chosen);

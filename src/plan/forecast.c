@@ -128,6 +128,8 @@ bool cmt_forecast(Forecast *forecast, const Profile *profile, const Script *scri
         .largest_count = fills ? on_card.largest_count : CMT_UNKNOWN,
         .packing_saves_bytes = saving(whole.peak, cost_alone(profile, whole.most_padded)),
     };
+    forecast->complete = !script->partial && (script->left_out_bytes == 0 ||
+                                              script->left_out_bytes <= forecast->spare_bytes);
 
     sort_runs(script, order);
     pass.deltas = CMT_NEW(script->arena, int64_t, calls);

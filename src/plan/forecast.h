@@ -18,6 +18,7 @@ typedef struct {
     int64_t final_bytes;
 
     bool fits;
+    bool complete;        /* nothing that the script lacks or leaves out could undo a fit */
     size_t first_failure; /* an index into the calls; their count if none fails */
     int64_t spare_bytes;  /* at the peak; negative by what is lacking */
     /* After the last call, or else in place of the first that fails. Unknown once SIZExN fills the

@@ -45,7 +45,7 @@ static cJSON *summary_json(const Forecast *forecast)
     cJSON *root = cJSON_CreateObject();
     cmt_json_add(root, "schema", cmt_json_text("cumemtrace-plan/1"));
     cmt_json_add(root, "profile", cmt_profile_json(script->arena, forecast->profile));
-    cmt_json_add(root, "complete", cJSON_CreateBool(!script->partial));
+    cmt_json_add(root, "complete", cJSON_CreateBool(forecast->complete));
     cmt_json_add(root, "fits", cJSON_CreateBool(forecast->fits));
     for (size_t i = 0; i < CMT_COUNT(figures); i++) {
         cmt_json_add(root, figures[i].name, cmt_json_signed(figures[i].value));

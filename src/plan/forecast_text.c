@@ -92,8 +92,9 @@ static void print_verdict(const Screen *screen, const Forecast *forecast)
                 cmt_grouped((uint64_t)forecast->largest_count).text,
                 cmt_request_bytes(script->repeated_bytes).text);
     } else {
-        CMT_SAY(screen, TONE_GREEN, "Fits%s, with %s to spare at the peak.",
-                script->partial ? " so far" : "",
+        CMT_SAY(screen, forecast->complete ? TONE_GREEN : TONE_YELLOW,
+                "Fits%s, with %s to spare at the peak.",
+                forecast->complete ? "" : " as far as it is planned",
                 cmt_bytes(forecast->spare_bytes > 0 ? forecast->spare_bytes : 0).text);
     }
     if (forecast->largest_request_bytes != CMT_UNKNOWN) {

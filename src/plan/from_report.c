@@ -138,6 +138,7 @@ const char *cmt_script_add_report(Script *script, const Report *report, int64_t 
         const ReportCall *call = &report->calls.items[i];
         fault = call->device == ordinal ? add_call(&replay, call) : NULL;
     }
+    script->left_out_bytes = replay.other_peak_bytes;
     add_notes(&replay, count);
     return fault;
 }

@@ -33,7 +33,8 @@ typedef struct {
     uint64_t repeated_bytes; /* SIZE of SIZExN, or 0 */
     CMT_LIST(IntWrap) wraps;
     TextList notes;
-    bool partial; /* the source lacks some of its calls */
+    int64_t left_out_bytes; /* the most that calls outside the model held */
+    bool partial;           /* the source lacks some of its calls */
 } Script;
 
 static inline const char *cmt_script_place_name(const Script *script, size_t call)

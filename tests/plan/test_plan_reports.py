@@ -63,6 +63,12 @@ def test_a_report_that_lacks_calls_never_passes(plan):
     assert not planned["complete"] and len(planned["calls"]) == 2
 
 
+def test_memory_outside_the_model_that_may_not_fit_never_passes(plan):
+    calls = [call(0, POOL, 60 * GIB, delta_bytes=60 * GIB), call(1, MALLOC, 30 * GIB)]
+    assert not plan(calls, status=3)["complete"]
+    assert plan(calls, "--profile=h200")["complete"]
+
+
 def test_a_device_that_the_report_lacks(plan):
     assert "r.json: the report has no device" in plan([], "--device=3", status=2)
 
