@@ -4,6 +4,9 @@
 #include <strings.h>
 
 #define LEAST_NOTED_BYTES (64 * CMT_MIB)
+#define EMPTY_CACHE_ADVICE                                                                         \
+    "PyTorch reuses it, but nothing else can. Call torch.cuda.empty_cache() if another library "   \
+    "or process needs the memory."
 
 static int64_t pool_cache(const ReportSite *site, const ReportHolding *holding)
 {
@@ -27,6 +30,17 @@ static int64_t pool_site(const Inquiry *inquiry, const Tally *tally)
     return best - inquiry->report->sites.items;
 }
 
+static const char *pool_advice(const ReportSite *site)
+{
+    if (cmt_is(site->kind, "graph")) {
+        return "Call cudaDeviceGraphMemTrim once the graphs have finished.";
+    }
+    return cmt_is(site->library, "PyTorch")
+               ? EMPTY_CACHE_ADVICE
+               : "If something else needs the memory, synchronise and call cudaMemPoolTrimTo(pool, "
+                 "0), or lower cudaMemPoolAttrReleaseThreshold.";
+}
+
 void cmt_find_pool_cache(const Inquiry *inquiry)
 {
     Tally tally = cmt_tally(inquiry, &inquiry->device->peak, pool_cache);
@@ -44,16 +58,13 @@ void cmt_find_pool_cache(const Inquiry *inquiry)
     finding->message = PHRASE("%s kept %s that nothing used %s; it was allocated at %s.",
                               of_graphs ? "The graph pool" : "A memory pool", SIZE(tally.bytes),
                               WHEN(tally.moment), WHERE(site));
-    finding->advice = of_graphs
-                          ? "Call cudaDeviceGraphMemTrim once the graphs have finished."
-                          : "If something else needs the memory, synchronise and call "
-                            "cudaMemPoolTrimTo(pool, 0), or lower cudaMemPoolAttrReleaseThreshold.";
+    finding->advice = pool_advice(&inquiry->report->sites.items[site]);
     cmt_finding_moment(inquiry, finding, tally.moment);
 }
 
 static const ReportSnapshot *moment_of_most_cache(const ReportDevice *device)
 {
-    const ReportSnapshot *most = &device->peak;
+    const ReportSnapshot *most = cmt_nth_moment(device, 0);
     const ReportSnapshot *moment;
     for (size_t i = 1; (moment = cmt_nth_moment(device, i)); i++) {
         most = cmt_framework_cache(moment).bytes > cmt_framework_cache(most).bytes ? moment : most;
@@ -79,15 +90,37 @@ static Tally segments_of(const Inquiry *inquiry, const ReportSnapshot *moment, c
 
 static const char *framework_advice(const char *name, bool ran_out)
 {
-    if (strcasecmp(name, "PyTorch") != 0) {
+    if (!cmt_is(name, "PyTorch")) {
         return "The allocator reuses it, but nothing else can. Have it release its free blocks "
                "if another library or process needs the memory.";
     }
     return ran_out ? "One live tensor keeps its whole segment. Set "
                      "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, or make long-lived tensors "
                      "before large temporary ones."
-                   : "PyTorch reuses it, but nothing else can. Call torch.cuda.empty_cache() if "
-                     "another library or process needs the memory.";
+                   : EMPTY_CACHE_ADVICE;
+}
+
+/* JAX takes most of the card in one call, and does not say how much of that it uses. */
+static int64_t jax_reservation(const ReportSite *site, const ReportHolding *holding)
+{
+    bool counts = cmt_is(site->library, "JAX") && holding->live_count == 1;
+    return counts ? holding->bytes[BUCKET_REQUESTED] : 0;
+}
+
+static void find_preallocation(const Inquiry *inquiry)
+{
+    Tally tally = cmt_tally(inquiry, &inquiry->device->peak, jax_reservation);
+    tally.bytes = tally.top[0].bytes;
+    if (tally.bytes < LEAST_NOTED_BYTES || tally.bytes < inquiry->device->total_bytes / 2) {
+        return;
+    }
+    ReportFinding *finding = cmt_finding_of(inquiry, false, &tally);
+    finding->message = PHRASE(
+        "JAX reserved %s in one piece; how much of it is in use is not known.", SIZE(tally.bytes));
+    finding->advice = "Set XLA_PYTHON_CLIENT_PREALLOCATE=false to have it take memory as needed, "
+                      "or XLA_PYTHON_CLIENT_MEM_FRACTION to a smaller share of the card.";
+    cmt_finding_text(inquiry, finding, "allocator", "JAX");
+    cmt_finding_number(inquiry, finding, "reserved_bytes", tally.bytes);
 }
 
 void cmt_find_framework_cache(const Inquiry *inquiry)
@@ -100,10 +133,11 @@ void cmt_find_framework_cache(const Inquiry *inquiry)
     }
     FrameworkCache cache = cmt_framework_cache(moment);
     if (cache.bytes < LEAST_NOTED_BYTES) {
+        find_preallocation(inquiry);
         return;
     }
     const ReportAllocator *allocator = cache.largest;
-    const char *name = allocator->name ? allocator->name : "An allocator";
+    const char *name = cmt_allocator_name(allocator);
     Tally tally = segments_of(inquiry, moment, name);
     if (!tally.top[0].holding) {
         return;

@@ -106,11 +106,10 @@ void cmt_find_module_overhead(const Inquiry *inquiry)
     int64_t heap = cmt_or_zero(tally.moment->context[ITEM_DEVICE_HEAP]);
     ReportFinding *finding =
         cmt_finding_of(inquiry, cmt_is_grave(inquiry, tally.own_bytes), &tally);
-    finding->message = PHRASE(
-        "Loaded modules%s take %s, %s by %s at %s.", heap ? " and the device heap" : "",
-        SIZE(tally.bytes),
-        tally.site_count == 1 ? "set off" : PHRASE("%s of it set off", SIZE(tally.top[0].bytes)),
-        cause, WHERE(tally.top[0].holding->site));
+    finding->message =
+        PHRASE("Loaded modules%s take %s,%s set off by %s at %s.",
+               heap ? " and the device heap" : "", SIZE(tally.bytes),
+               cmt_tally_lead(inquiry, &tally), cause, WHERE(tally.top[0].holding->site));
     finding->advice = module_advice(inquiry, &tally);
     cmt_finding_text(inquiry, finding, "kernel", site->kernel);
     cmt_finding_number(inquiry, finding, "modules_bytes", tally.moment->context[ITEM_MODULES]);
@@ -131,9 +130,9 @@ void cmt_find_stream_leak(const Inquiry *inquiry)
         return;
     }
     ReportFinding *finding = cmt_finding_of(inquiry, grave, &tally);
-    finding->message = PHRASE("Streams take %s: %s %s live %s, made %s.", SIZE(tally.bytes),
-                              GROUPED(tally.live_count), tally.live_count == 1 ? "is" : "are",
-                              WHEN(tally.moment), cmt_tally_place(inquiry, &tally));
+    finding->message =
+        PHRASE("Streams take %s, with %s live %s; they were made %s.", SIZE(tally.bytes),
+               GROUPED(tally.live_count), WHEN(tally.moment), cmt_tally_place(inquiry, &tally));
     finding->advice = "Reuse a few streams, or destroy each before making the next. The context "
                       "keeps the memory of the most that were ever live at once, so destroying "
                       "them later gives nothing back.";

@@ -1,7 +1,10 @@
 #include "findings/facts.h"
 
+#include "report/query.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 const char *cmt_moment_phrase(Arena *arena, const Report *report, const ReportSnapshot *moment)
 {
@@ -16,8 +19,9 @@ const char *cmt_moment_phrase(Arena *arena, const Report *report, const ReportSn
     if (cmt_is(moment->kind, "oom")) {
         return "when memory ran out";
     }
-    return moment->name ? cmt_arena_printf(arena, "at mark '%s'", moment->name)
-                        : "when the program read free memory";
+    return moment->name
+               ? cmt_arena_printf(arena, "at mark '%s'", moment->name)
+               : cmt_arena_printf(arena, "at %.2f s", (double)cmt_or_zero(moment->time_ns) / 1e9);
 }
 
 FrameworkCache cmt_framework_cache(const ReportSnapshot *moment)
@@ -104,4 +108,40 @@ const ReportNeighbour *cmt_sorted_neighbours(Arena *arena, const ReportSnapshot 
     }
     qsort(sorted, count, sizeof *sorted, largest_neighbour_first);
     return sorted;
+}
+
+static bool is_in_backward_pass(const Report *report, const ReportSite *site)
+{
+    CMT_EACH (frame, site->stack) {
+        const char *function = *frame < 0 ? NULL : report->frames.items[*frame].function;
+        if (function && strstr(function, "torch::autograd::Engine::") == function) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *cmt_site_place(Arena *arena, const Report *report, int64_t site)
+{
+    const ReportSite *at = site < 0 ? NULL : &report->sites.items[site];
+    const ReportFrame *frame = at && at->location >= 0 ? &report->frames.items[at->location] : NULL;
+    if (frame && frame->file && frame->line > 0 && cmt_is(frame->function, "<module>")) {
+        return cmt_arena_printf(arena, "%s:%" PRId64, basename(frame->file), frame->line);
+    }
+    /* Where no frame is the user's, the location is the innermost. */
+    if (frame && !frame->file && at->stack.count > 1 && at->location == at->stack.items[0] &&
+        !cmt_site_is_own(report, at)) {
+        return is_in_backward_pass(report, at)
+                   ? "autograd's backward pass"
+                   : cmt_arena_printf(arena, "%s's own code", at->library);
+    }
+    return cmt_site_label(arena, report, site);
+}
+
+const char *cmt_allocator_name(const ReportAllocator *allocator)
+{
+    if (!allocator->name) {
+        return "an allocator";
+    }
+    return strcasecmp(allocator->name, "pytorch") == 0 ? "PyTorch" : allocator->name;
 }

@@ -39,6 +39,12 @@ const ReportNeighbour *cmt_sorted_neighbours(Arena *arena, const ReportSnapshot 
 /* Whether the program made the call itself, and not through a known library or framework. */
 bool cmt_site_is_own(const Report *report, const ReportSite *site);
 
+/* cmt_site_label, but for a stack with no line of the user's it says what the library was doing. */
+const char *cmt_site_place(Arena *arena, const Report *report, int64_t site);
+
+/* As its makers spell it. Not yet escaped. */
+const char *cmt_allocator_name(const ReportAllocator *allocator);
+
 static inline bool cmt_is_negative_size(uint64_t bytes)
 {
     return bytes > INT64_MAX;

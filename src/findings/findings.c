@@ -63,7 +63,14 @@ bool cmt_is_grave(const Inquiry *inquiry, int64_t bytes)
 {
     const ReportDevice *device = inquiry->device;
     return (device->total_bytes > 0 && bytes >= device->total_bytes / 20) ||
-           (bytes >= 256 * CMT_MIB && bytes >= device->peak.used_bytes / 10);
+           (bytes >= 256 * CMT_MIB && bytes >= device->peak.used_bytes / 20);
+}
+
+/* A report knows only the smallest block that was opened, which is huge if every request was. */
+int64_t cmt_block_bytes(const ReportDevice *device)
+{
+    const int64_t usual = 2 * CMT_MIB;
+    return device->block_bytes > 0 && device->block_bytes < usual ? device->block_bytes : usual;
 }
 
 ReportFinding *cmt_finding_at(const Inquiry *inquiry, const char *severity, int64_t bytes,

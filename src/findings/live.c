@@ -21,9 +21,10 @@ void cmt_find_live_at_exit(const Inquiry *inquiry)
     }
     const ReportSite *site = cmt_tally_site(inquiry, &tally);
     ReportFinding *finding = cmt_finding_of(inquiry, cmt_is_grave(inquiry, piled_up), &tally);
-    finding->message = PHRASE("%s in %s allocation%s was never freed; made %s.", SIZE(tally.bytes),
-                              GROUPED(tally.live_count), PLURAL(tally.live_count),
-                              cmt_tally_place(inquiry, &tally));
+    finding->message =
+        PHRASE("%s in %s allocation%s was never freed,%s from %s.", SIZE(tally.bytes),
+               GROUPED(tally.live_count), PLURAL(tally.live_count), cmt_tally_lead(inquiry, &tally),
+               WHERE(tally.top[0].holding->site));
     if (cmt_is(site->kind, "virtual")) {
         finding->advice = "Unmap every mapping, and call cuMemRelease once for cuMemCreate and "
                           "once for each cuMemRetainAllocationHandle.";

@@ -56,10 +56,16 @@ Tally cmt_tally(const Inquiry *inquiry, const ReportSnapshot *moment, Measure *m
 /* At the moment where the sum is highest. */
 Tally cmt_tally_highest(const Inquiry *inquiry, Measure *measure);
 const ReportSite *cmt_tally_site(const Inquiry *inquiry, const Tally *tally);
-/* "at a.cu:3 in f", or "at 4 sites, most at a.cu:3 in f". */
+/* "at a.cu:3 in f", or "at 4 sites, the largest a.cu:3 in f". */
 const char *cmt_tally_place(const Inquiry *inquiry, const Tally *tally);
 
-/* The device's moments in turn: the peak, the exit, then the rest. NULL past the last. */
+/* "" if the largest site has it all; else " nearly all" or " 90 MiB of it". */
+const char *cmt_tally_lead(const Inquiry *inquiry, const Tally *tally);
+
+/* The step in which the device hands out memory. */
+int64_t cmt_block_bytes(const ReportDevice *device);
+
+/* The device's moments in turn: the exit, the peak, then the rest. NULL past the last. */
 const ReportSnapshot *cmt_nth_moment(const ReportDevice *device, size_t index);
 
 /* The measures that more than one rule uses. */
@@ -91,6 +97,6 @@ void cmt_finding_moment(const Inquiry *inquiry, ReportFinding *finding,
 #define GROUPED(number) cmt_grouped((uint64_t)(number)).text
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 #define WHEN(moment) cmt_moment_phrase(inquiry->arena, inquiry->report, moment)
-#define WHERE(site) cmt_site_label(inquiry->arena, inquiry->report, site)
+#define WHERE(site) cmt_site_place(inquiry->arena, inquiry->report, site)
 
 #endif

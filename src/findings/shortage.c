@@ -34,7 +34,7 @@ bool cmt_was_retried(const Inquiry *inquiry, int64_t site)
 /* The request is rounded up to a block, and about one block of the free figure cannot be had. */
 static int64_t bytes_needed(const ReportDevice *device, uint64_t asked)
 {
-    int64_t block = device->block_bytes > 0 ? device->block_bytes : 2 * CMT_MIB;
+    int64_t block = cmt_block_bytes(device);
     uint64_t needed = ((asked - 1) / (uint64_t)block + 2) * (uint64_t)block;
     return needed > INT64_MAX ? INT64_MAX : (int64_t)needed;
 }
@@ -78,10 +78,10 @@ static const char *holders(const Inquiry *inquiry, const Tally *own)
     FrameworkCache cache = cmt_framework_cache(moment);
     const char *list = "";
     if (own->bytes > 0) {
-        const char *cached =
-            cache.bytes > 0 && cache.largest->name
-                ? PHRASE(" (%s of it in %s's cache)", SIZE(cache.bytes), cache.largest->name)
-                : "";
+        const char *cached = cache.bytes > 0
+                                 ? PHRASE(" (%s of it in %s's cache)", SIZE(cache.bytes),
+                                          cmt_allocator_name(cache.largest))
+                                 : "";
         list = PHRASE("%s allocated %s%s", SIZE(own->bytes), cmt_tally_place(inquiry, own), cached);
     }
     list = with_share(inquiry, list, cmt_waste(moment->bytes), "of waste");

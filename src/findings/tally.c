@@ -36,7 +36,7 @@ Tally cmt_tally(const Inquiry *inquiry, const ReportSnapshot *moment, Measure *m
 const ReportSnapshot *cmt_nth_moment(const ReportDevice *device, size_t index)
 {
     if (index < 2) {
-        return index == 0 ? &device->peak : &device->exit;
+        return index == 0 ? &device->exit : &device->peak;
     }
     return index - 2 < device->snapshots.count ? &device->snapshots.items[index - 2] : NULL;
 }
@@ -62,5 +62,15 @@ const char *cmt_tally_place(const Inquiry *inquiry, const Tally *tally)
     const char *label = WHERE(tally->top[0].holding->site);
     return tally->site_count == 1
                ? PHRASE("at %s", label)
-               : PHRASE("at %s sites, led by %s", GROUPED(tally->site_count), label);
+               : PHRASE("at %s sites, the largest %s", GROUPED(tally->site_count), label);
+}
+
+const char *cmt_tally_lead(const Inquiry *inquiry, const Tally *tally)
+{
+    int64_t rest = tally->bytes - tally->top[0].bytes;
+    if (rest <= 0) {
+        return "";
+    }
+    return rest < tally->bytes / 50 ? " nearly all"
+                                    : PHRASE(" %s of it", SIZE(tally->top[0].bytes));
 }

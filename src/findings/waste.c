@@ -7,6 +7,14 @@ static bool is_notable(const Tally *tally)
     return tally->own_bytes >= CMT_MIB || tally->bytes >= 32 * CMT_MIB;
 }
 
+static void add_largest_site(const Inquiry *inquiry, ReportFinding *finding, const Tally *tally)
+{
+    const ReportHolding *top = tally->top[0].holding;
+    cmt_finding_number(inquiry, finding, "site_bytes", tally->top[0].bytes);
+    cmt_finding_number(inquiry, finding, "site_live_count", top->live_count);
+    cmt_finding_number(inquiry, finding, "site_requested_bytes", cmt_asked_bytes(top));
+}
+
 static int64_t granularity(const ReportSite *site, const ReportHolding *holding)
 {
     (void)site;
@@ -17,7 +25,7 @@ static const char *granularity_advice(const Inquiry *inquiry, const Tally *tally
 {
     const ReportSite *site = cmt_tally_site(inquiry, tally);
     const ReportHolding *top = tally->top[0].holding;
-    int64_t block = inquiry->device->block_bytes;
+
     if (!inquiry->is_own[top->site]) {
         return PHRASE("%s chooses these sizes. Fewer and larger buffers round up less.",
                       site->library);
@@ -34,14 +42,25 @@ static const char *granularity_advice(const Inquiry *inquiry, const Tally *tally
         return "A pool grows by whole chunks, and later requests fill the last one. For a few "
                "small buffers, cudaMalloc takes less.";
     }
-    if (block > 0 && tally->bytes < block) {
-        return PHRASE("The driver hands out memory in blocks of %s. Less than one is lost, so "
-                      "there is nothing to gain here.",
-                      SIZE(block));
+    if (tally->bytes < cmt_block_bytes(inquiry->device)) {
+        return "The driver hands out whole blocks. Less than one is lost, so there is nothing to "
+               "gain here.";
     }
-    return PHRASE("Make one allocation of %s and hand out offsets into it: then only its end is "
-                  "rounded up.",
-                  SIZE(tally->requested_bytes));
+    return PHRASE(
+        "Make one allocation for %s and hand out offsets into it: then only its end is rounded up.",
+        tally->top[0].bytes > tally->bytes / 10 * 9 ? "them" : "these and the other buffers");
+}
+
+/* "3,000 allocations of 768 KiB", or if their sizes differ "3 allocations (5 MiB in all)" */
+static const char *allocations_of(const Inquiry *inquiry, const ReportHolding *holding)
+{
+    const ReportSite *site = &inquiry->report->sites.items[holding->site];
+    int64_t count = cmt_or_zero(holding->live_count);
+    int64_t asked = cmt_asked_bytes(holding);
+    if (count == 1 || (count > 1 && site->min_requested_bytes == site->max_requested_bytes)) {
+        return PHRASE("%s allocation%s of %s", GROUPED(count), PLURAL(count), SIZE(asked / count));
+    }
+    return PHRASE("%s allocations (%s in all)", GROUPED(count), SIZE(asked));
 }
 
 void cmt_find_granularity(const Inquiry *inquiry)
@@ -53,13 +72,11 @@ void cmt_find_granularity(const Inquiry *inquiry)
     ReportFinding *finding =
         cmt_finding_of(inquiry, cmt_is_grave(inquiry, tally.own_bytes), &tally);
     finding->message =
-        PHRASE("%s is lost to rounding up %s allocation%s of %s%s, %s.", SIZE(tally.bytes),
-               GROUPED(tally.live_count), PLURAL(tally.live_count), SIZE(tally.requested_bytes),
-               tally.live_count == 1 ? "" : " in all", cmt_tally_place(inquiry, &tally));
+        PHRASE("%s is lost to rounding up,%s by %s at %s.", SIZE(tally.bytes),
+               cmt_tally_lead(inquiry, &tally), allocations_of(inquiry, tally.top[0].holding),
+               WHERE(tally.top[0].holding->site));
     finding->advice = granularity_advice(inquiry, &tally);
-    cmt_finding_number(inquiry, finding, "live_count", tally.live_count);
-    cmt_finding_number(inquiry, finding, "requested_bytes", tally.requested_bytes);
-    cmt_finding_number(inquiry, finding, "block_bytes", inquiry->device->block_bytes);
+    add_largest_site(inquiry, finding, &tally);
 }
 
 static int64_t fragmentation(const ReportSite *site, const ReportHolding *holding)
@@ -77,11 +94,10 @@ void cmt_find_fragmentation(const Inquiry *inquiry)
     const ReportSite *site = cmt_tally_site(inquiry, &tally);
     ReportFinding *finding =
         cmt_finding_of(inquiry, cmt_is_grave(inquiry, tally.own_bytes), &tally);
-    finding->message = PHRASE(
-        "%s was freed but is still held %s: it shares blocks with %s live allocation%s (%s) "
-        "made %s.",
-        SIZE(tally.bytes), WHEN(tally.moment), GROUPED(tally.live_count), PLURAL(tally.live_count),
-        SIZE(tally.requested_bytes), cmt_tally_place(inquiry, &tally));
+    finding->message =
+        PHRASE("%s was freed but still held %s,%s in blocks kept by live allocations from %s.",
+               SIZE(tally.bytes), WHEN(tally.moment), cmt_tally_lead(inquiry, &tally),
+               WHERE(tally.top[0].holding->site));
     if (!inquiry->is_own[tally.top[0].holding->site]) {
         finding->advice = PHRASE("%s fills these holes with later requests. To make fewer, create "
                                  "long-lived buffers before short-lived ones.",
@@ -94,8 +110,7 @@ void cmt_find_fragmentation(const Inquiry *inquiry)
         finding->advice = "Allocate the long-lived buffers together, before the short-lived ones "
                           "or as one allocation. A block goes back only when all of it is free.";
     }
-    cmt_finding_number(inquiry, finding, "live_count", tally.live_count);
-    cmt_finding_number(inquiry, finding, "requested_bytes", tally.requested_bytes);
+    add_largest_site(inquiry, finding, &tally);
 }
 
 static int64_t managed_excess(const ReportSite *site, const ReportHolding *holding)

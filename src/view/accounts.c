@@ -152,21 +152,22 @@ static void add_requested(const View *view, Table *table, Row row)
     FrameworkCache cache = cmt_framework_cache(view->moment);
     if (cache.bytes <= 0) {
         CMT_EACH (allocator, view->moment->allocators) {
-            row.note =
-                TEXT("%s has %s allocated", allocator->name ? allocator->name : "a framework",
-                     SIZE(allocator->allocated_bytes));
+            row.note = TEXT("%s has %s allocated", cmt_allocator_name(allocator),
+                            SIZE(allocator->allocated_bytes));
         }
         add_row(view, table, row);
         return;
     }
-    const char *name = view->moment->allocators.count == 1 && cache.largest->name
-                           ? cmt_fit(view->arena, cache.largest->name, 14)
+    const char *name = view->moment->allocators.count == 1
+                           ? cmt_fit(view->arena, cmt_allocator_name(cache.largest), 14)
                            : "allocators";
+    const char *allocated = TEXT("%s of it by %s", SIZE(cache.largest->allocated_bytes),
+                                 cmt_allocator_name(cache.largest));
     Look in_use_look = row.look;
     row.look = no_look;
     add_row(view, table, row);
     add_row(view, table,
-            (Row){in_use_look, "in use", 3, TONE_DIM, row.bytes - cache.bytes, false, NULL});
+            (Row){in_use_look, "in use", 3, TONE_DIM, row.bytes - cache.bytes, false, allocated});
     add_row(view, table,
             (Row){cached_look, TEXT("cached by %s", name), 3, TONE_DIM, cache.bytes, false,
                   TEXT("of %s that it reserves", SIZE(cache.largest->reserved_bytes))});

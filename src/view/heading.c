@@ -37,11 +37,26 @@ static const char *duration(const View *view, int64_t nanoseconds)
                           : TEXT("%.2f s", (double)nanoseconds / 1e9);
 }
 
+/* An interpreter's name says little, so its script goes with it. */
+static const char *program_name(const View *view)
+{
+    const ReportProcess *process = &view->report->process;
+    if (!process->program) {
+        return "A program";
+    }
+    CMT_EACH (word, process->command) {
+        const char *ending = *word ? strrchr(*word, '.') : NULL;
+        if (strstr(process->program, "python") == process->program && cmt_is(ending, ".py")) {
+            return TEXT("%s %s", process->program, basename(*word));
+        }
+    }
+    return process->program;
+}
+
 void cmt_view_heading(const View *view)
 {
     const ReportProcess *process = &view->report->process;
-    const char *title = cmt_fit(view->arena, process->program ? process->program : "A program",
-                                view->screen->width / 3);
+    const char *title = cmt_fit(view->arena, program_name(view), view->screen->width / 3);
     if (process->rank >= 0) {
         title = TEXT("%s rank %" PRId64, title, process->rank);
     }
@@ -92,7 +107,7 @@ static void note_moment(const View *view)
                                 : TEXT("%s", cmt_request_bytes(moment->asked_bytes).text);
         cmt_view_note(view, TONE_RED, "Failed",
                       TEXT("%s at %s", moment->asked_bytes ? asked : "a call",
-                           cmt_site_label(view->arena, view->report, moment->site)));
+                           cmt_site_place(view->arena, view->report, moment->site)));
     }
     if (cmt_is(moment->kind, "mark") && moment->interval_peak_bytes > moment->used_bytes) {
         cmt_view_note(

@@ -50,8 +50,9 @@ static const char *site_action(const View *view, const ReportSite *site,
     bool by_kind =
         !site->api || (holding->bytes[BUCKET_CONTEXT] != 0 && !cmt_is(site->kind, "pinned"));
     const char *action = by_kind ? kind_label(site->kind) : site->api;
-    return site->api && !cmt_site_is_own(view->report, site) ? TEXT("%s %s", site->library, action)
-                                                             : action;
+    bool by_library =
+        site->api && !cmt_is(site->kind, "context") && !cmt_site_is_own(view->report, site);
+    return by_library ? TEXT("%s %s", site->library, action) : action;
 }
 
 static Group group_of(const View *view, const ReportHolding *holding)
@@ -76,7 +77,7 @@ static Group group_of(const View *view, const ReportHolding *holding)
                                                    : TEXT("(%s)", kind_label(site->kind));
     } else {
         group.what = site_action(view, site, holding);
-        group.where = site->api ? cmt_site_label(view->arena, view->report, holding->site) : "";
+        group.where = site->api ? cmt_site_place(view->arena, view->report, holding->site) : "";
     }
     return group;
 }
@@ -139,7 +140,8 @@ static void add_group(const View *view, Table *table, const Group *group, Tone t
 {
     bool wide = !cmt_view_is_narrow(view);
     bool split = wide && view->options->grouping != GROUP_BY_SITE;
-    bool wasteful = tone == TONE_PLAIN && group->waste > group->taken / 10;
+    bool wasteful =
+        tone == TONE_PLAIN && group->waste >= CMT_MIB && group->waste > group->taken / 10;
     cmt_table_cell(table, wasteful ? TONE_YELLOW : tone, SIZE(group->taken));
     cmt_table_cell(table, tone, group->asked ? SIZE(group->asked) : NULL);
     cmt_table_cell(table, tone, split && group->context ? SIZE(group->context) : NULL);
@@ -149,6 +151,18 @@ static void add_group(const View *view, Table *table, const Group *group, Tone t
                                                  : NULL);
     cmt_table_cell(table, tone, group->what);
     cmt_table_cell(table, tone == TONE_PLAIN ? TONE_BOLD : tone, group->where);
+}
+
+/* Outer namespaces go first, as they say least. */
+static const char *fit_frame(const View *view, const char *label)
+{
+    int room = view->screen->width - 4;
+    const char *end = label + strlen(label);
+    const char *scope;
+    while (end - label > room && (scope = strstr(label, "::"))) {
+        label = scope + 2;
+    }
+    return cmt_fit(view->arena, label, room);
 }
 
 static void print_stack(const View *view, const ReportSite *site)
@@ -170,10 +184,9 @@ static void print_stack(const View *view, const ReportSite *site)
             skipped = 0;
         }
         const char *label = cmt_frame_label(view->arena, view->report, *frame);
-        fprintf(
-            screen->out, "  %s %s\n", is_location ? ">" : " ",
-            cmt_paint(screen, is_location ? TONE_BOLD : TONE_PLAIN,
-                      view->options->all ? label : cmt_fit(view->arena, label, screen->width - 4)));
+        fprintf(screen->out, "  %s %s\n", is_location ? ">" : " ",
+                cmt_paint(screen, is_location ? TONE_BOLD : TONE_PLAIN,
+                          view->options->all ? label : fit_frame(view, label)));
     }
     if (skipped) {
         fprintf(screen->out, "    %s\n",
@@ -186,7 +199,7 @@ static void print_site_in_full(const View *view, const Group *group)
     const ReportSite *site = &view->report->sites.items[group->site];
     const char *title = TEXT("%s taken by %s", SIZE(group->taken), group->what);
     if (group->asked) {
-        title = TEXT("%s, for %s asked in %s live", title, SIZE(group->asked),
+        title = TEXT("%s, for %s asked (%s live)", title, SIZE(group->asked),
                      cmt_grouped((uint64_t)group->live_count).text);
     } else if (site->api && !strstr(group->what, site->api)) {
         title = TEXT("%s, in %s", title, site->api);
@@ -250,7 +263,9 @@ static void print_groups(const View *view, const GroupList *groups, size_t shown
 void cmt_view_sites(const View *view, size_t rows)
 {
     GroupList groups = sorted_groups(view);
-    size_t shown = rows < groups.count ? rows : groups.count;
+    /* A row that sums one holder might as well name it. */
+    size_t spare = view->options->top || view->options->stacks ? 0 : 1;
+    size_t shown = rows < groups.count && rows + spare < groups.count ? rows : groups.count;
     if (view->options->stacks) {
         print_stacks(view, &groups, shown);
     } else if (groups.count > 0) {

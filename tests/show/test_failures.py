@@ -87,3 +87,11 @@ def test_cache_that_stood_in_the_way(find):
     assert (cache["rule"], cache["severity"]) == ("framework-cache", "warning")
     assert cache["bytes"] == 40 * GIB - 16 * MIB
     assert "train.py:4" in cache["message"] and "expandable_segments" in cache["advice"]
+
+
+def test_one_huge_block_is_not_the_step_of_rounding(find):
+    content = scenes.pinned_segment()
+    content["devices"][0]["block_bytes"] = 40 * GIB
+    free = content["devices"][0]["snapshots"][0]["free_bytes"]
+    data = find(content)[0]["data"]
+    assert (data["fits_with"], data["shortfall_bytes"]) == ("savings", 45 * GIB + 2 * MIB - free)

@@ -221,3 +221,16 @@ def test_gravest_first(find):
         ("info", "module-overhead"),
         ("info", "granularity"),
     ]
+
+
+def test_message_counts_only_the_site_that_it_names(find):
+    tiles = site("tiles", count=1500, requested=1500 * 768 * KIB, granularity=375 * MIB)
+    others = site("others", line=20, count=2048, requested=GIB, granularity=KIB)
+    (found,) = find(report(CONTEXT, tiles, others), "granularity")
+    assert "nearly all by 1,500 allocations of 768 KiB at app.cu:10" in found["message"]
+
+
+@pytest.mark.parametrize(("size", "sizes"), [(60 * GIB, [60 * GIB]), (GIB, [])])
+def test_jax_taking_most_of_the_card_is_a_note(find, size, sizes):
+    found = find(report(CONTEXT, site("f", library="JAX", module="/xla.so", requested=size)))
+    assert [each["bytes"] for each in found] == sizes and graves(found) == []

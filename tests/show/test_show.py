@@ -123,6 +123,14 @@ def test_stacks_of_one_line_merge_unless_shown(show):
     assert "    app.cu:20 in b\n  > app.cu:10 in a\n" in show(content, "--stacks")
 
 
+def test_stack_with_no_line_of_the_users(show):
+    inner = dict(file=None, library="PyTorch", module="/lib/libc10.so")
+    engine = "torch::autograd::Engine::thread_main()"
+    content = report(site("c10::alloc()", requested=GIB, **inner), site(engine, **inner))
+    site_of(content, "c10::alloc()")["stack"] += site_of(content, engine)["stack"]
+    assert holders(show(content, "-b", columns=120))[0][1].endswith("autograd's backward pass")
+
+
 def test_moments(cli, show):
     def holding(size):
         return [site("f", requested=size)]
