@@ -39,7 +39,9 @@ def test_the_command_inherits_the_signals_that_it_would_have(run):
 
 
 def test_another_preloaded_library_stays(cli):
-    done = cli("run", "--", "cat", "/proc/self/maps", env={"LD_PRELOAD": "libresolv.so.2"})
+    # The option lets a sanitized build of the command start with it too.
+    env = {"LD_PRELOAD": "libresolv.so.2", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    done = cli("run", "--", "cat", "/proc/self/maps", env=env)
     assert "libresolv" in done.stdout and "libcumemtrace" in done.stdout
 
 
