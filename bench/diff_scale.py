@@ -7,7 +7,6 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -60,17 +59,18 @@ def write_job(folder: Path, content: dict[str, Any], ranks: int) -> Path:
 
 
 def measure(*arguments: str | Path) -> tuple[float, float]:
-    """Seconds and peak MiB of a command whose gate fails, so that it does all its work."""
-    start = time.perf_counter()
-    done = subprocess.run(["time", "-f", "%M", COMMAND, *arguments], capture_output=True, text=True)
-    seconds = time.perf_counter() - start
+    """CPU seconds and peak MiB of a command whose gate fails, so that it does all its work."""
+    done = subprocess.run(
+        ["time", "-f", "%U %S %M", COMMAND, *arguments], capture_output=True, text=True
+    )
     if done.returncode != 1:
         raise RuntimeError(f"{arguments[0]} exited with {done.returncode}: {done.stderr}")
-    return seconds, int(done.stderr.split()[-1]) / 1024
+    user, system, kibibytes = map(float, done.stderr.split()[-3:])
+    return user + system, kibibytes / 1024
 
 
 def print_check(scratch: Path) -> None:
-    print(f"| `check`, reports of {RANK_SITES:,} sites | Seconds | Peak MiB | Memory ratio |")
+    print(f"| `check`, reports of {RANK_SITES:,} sites | CPU seconds | Peak MiB | Memory ratio |")
     print("|--:|--:|--:|--:|")
     first = 0.0
     for ranks in (16, 128, 1024):
@@ -81,7 +81,7 @@ def print_check(scratch: Path) -> None:
 
 
 def print_diff(scratch: Path) -> None:
-    print("| `diff`, sites that all changed | Seconds | Peak MiB | Time ratio |")
+    print("| `diff`, sites that all changed | CPU seconds | Peak MiB | Time ratio |")
     print("|--:|--:|--:|--:|")
     first = 0.0
     for sites in (10_000, 100_000):

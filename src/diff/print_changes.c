@@ -54,9 +54,9 @@ void cmt_page_sites(Page *page, const SiteChanges *sites, int indent, bool as_ch
         cmt_table_cell(&table, TONE_PLAIN, sites->figure == FIGURE_USED ? main_bucket(site) : NULL);
         cmt_table_cell(&table, TONE_PLAIN, site->api);
         cmt_table_cell(&table, TONE_CYAN,
-                       site->other_lines ? cmt_arena_printf(arena, "%s, and %zu more", site->label,
-                                                            site->other_lines)
-                                         : site->label);
+                       site->has_other_lines
+                           ? cmt_arena_printf(arena, "%s, and other lines", site->label)
+                           : site->label);
         const char *mark = site->by_library      ? "no symbols"
                            : !site->present[NEW] ? "vanished"
                            : !site->present[OLD] ? "new"

@@ -67,6 +67,12 @@ static const ReportFrame *location_of(const Member *member)
     return location == CMT_UNKNOWN ? NULL : &member->report->frames.items[location];
 }
 
+static int64_t line_of(const Member *member)
+{
+    const ReportFrame *frame = location_of(member);
+    return frame ? frame->line : CMT_UNKNOWN;
+}
+
 static bool lacks_symbols(const Member *member)
 {
     const ReportFrame *frame = location_of(member);
@@ -78,7 +84,7 @@ static bool lacks_symbols(const Member *member)
 static void choose_namesake(Group *group, const Member *members, size_t count)
 {
     const Member *largest[SIDES] = {NULL, NULL};
-    size_t changed[SIDES] = {0, 0};
+    bool several_lines[SIDES] = {false, false};
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t twins[SIDES] = {0, 0};
         for (; end < count && members[end].bytes == members[first].bytes; end++) {
@@ -86,14 +92,16 @@ static void choose_namesake(Group *group, const Member *members, size_t count)
         }
         if (twins[OLD] != twins[NEW]) {
             int side = twins[NEW] > twins[OLD] ? NEW : OLD;
-            const Member *last_of_side = &members[side == NEW ? end - 1 : first + twins[OLD] - 1];
-            largest[side] = largest[side] ? largest[side] : last_of_side;
-            changed[side] += twins[side] - twins[!side];
+            const Member *of_side = &members[side == NEW ? first + twins[OLD] : first];
+            for (size_t i = twins[!side]; i < twins[side]; i++) {
+                largest[side] = largest[side] ? largest[side] : &of_side[i];
+                several_lines[side] |= line_of(largest[side]) != line_of(&of_side[i]);
+            }
         }
     }
     int side = largest[NEW] ? NEW : OLD;
     group->namesake = largest[side] ? *largest[side] : members[count - 1];
-    group->change.other_lines = changed[side] ? changed[side] - 1 : 0;
+    group->change.has_other_lines = several_lines[side];
 }
 
 static void add_group(Matcher *matcher, const Member *members, size_t count, Likeness likeness)
@@ -209,7 +217,7 @@ static SiteChange named_change(Arena *arena, Arena *scratch, const Group *group)
             cmt_arena_text(arena, cmt_site_label(scratch, group->namesake.report, site->id));
         change.function = cmt_arena_text(arena, frame ? frame->function : NULL);
         change.file = cmt_arena_text(arena, frame ? frame->file : NULL);
-        change.line = frame ? frame->line : CMT_UNKNOWN;
+        change.line = line_of(&group->namesake);
     }
     return change;
 }

@@ -9,7 +9,7 @@ typedef struct {
     const char *key; /* NULL for bytes that a report gives to no site */
     const char *api, *kind, *library, *label, *function, *file;
     int64_t line;
-    size_t other_lines; /* that changed too */
+    bool has_other_lines; /* that changed too */
     bool present[SIDES];
     bool by_library; /* paired without the key, for want of symbols */
     int64_t bytes[SIDES], live_count[SIDES];

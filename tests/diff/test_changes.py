@@ -176,3 +176,8 @@ def test_profiles_take_no_gate(cli):
         "not on device profiles"
         in cli("diff", "h100", "h100", "--fail-above", "used=0", status=2).stderr
     )
+
+
+def test_further_changed_lines_of_a_key_are_hinted_at(cli, save):
+    new = save("new.json", site("f", line=5, requested=MIB), site("f", line=6, requested=2 * MIB))
+    assert "app.cu:6 in f, and other lines" in cli("diff", save("old.json"), new).stdout
