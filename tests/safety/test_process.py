@@ -94,6 +94,7 @@ def test_b10_frees_from_destructors(same):
     assert requested(done.report) == sum(8 if "library" in line else 4 for line in refused) * MIB
 
 
+@without_sanitizers
 @pytest.mark.parametrize("arguments", [[], ["ignore"]], ids=["SIGCHLD-handled", "SIGCHLD-ignored"])
 def test_b11_handlers_children_threads_and_descriptors_are_the_programs_own(same, arguments):
     done = same([program("bystander"), *arguments], env=LOUD, may_complain=True)

@@ -23,6 +23,13 @@ def test_eight_threads_leave_exact_totals(run, measure):
     check_threads(run([program("threads")], env={"CUMEMTRACE_MEASURE": measure}))
 
 
+def test_threads_that_race_to_start_cuda_pay_for_one_whole_context(run):
+    for _ in range(20):
+        done = run([program("racing_start")])
+        account = at_exit(done.report)
+        assert account["context_bytes"] == account["used_bytes"] == int(done.stdout)
+
+
 @without_sanitizers
 @pytest.mark.parametrize("build", ["libcumemtrace-tsan.so", "libcumemtrace.so"])
 def test_eight_threads_under_thread_sanitizer(run, build):
