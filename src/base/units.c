@@ -12,6 +12,11 @@ static ShortText scaled(const char *sign, uint64_t bytes)
     while (unit < 6 && bytes >> (10 * (unit + 1))) {
         unit++;
     }
+    /* What would round to 1024.0 of one unit is 1.00 of the next. */
+    if (unit > 0 && unit < 6 &&
+        (double)bytes / (double)(UINT64_C(1) << (10 * unit)) >= (unit >= 3 ? 1023.995 : 1023.95)) {
+        unit++;
+    }
     uint64_t one = UINT64_C(1) << (10 * unit);
     int decimals = bytes % one == 0 ? 0 : unit >= 3 ? 2 : 1;
     ShortText out;

@@ -188,6 +188,14 @@ int64_t cmt_label_location(const Report *report, Arena *scratch, const ReportSit
         }
         return *index;
     }
+    /* Autograd's threads have no Python frames; the node that they run is the best there is. */
+    CMT_EACH (index, site->stack) {
+        const char *function = report->frames.items[*index].function;
+        if (first_python == CMT_UNKNOWN && function &&
+            starts_with(function, "torch::autograd::generated::") && strstr(function, "Backward")) {
+            return *index;
+        }
+    }
     return first_python != CMT_UNKNOWN ? first_python
            : site->stack.count > 0     ? site->stack.items[0]
                                        : CMT_UNKNOWN;

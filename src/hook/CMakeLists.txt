@@ -20,6 +20,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   target_compile_options(cumemtrace PRIVATE -flto=auto)
   target_link_options(cumemtrace PRIVATE -flto=auto)
   set_source_files_properties(hooks.c loader.c pytorch.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+  # `rep stos` takes longer to start than a small struct takes to fill.
+  target_compile_options(cumemtrace PRIVATE -mstringop-strategy=libcall)
 endif()
 install(TARGETS cumemtrace)
 

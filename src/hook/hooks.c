@@ -35,6 +35,8 @@ static bool find_driver(void)
     if (library) {
         for (size_t i = 0; i < HOOK_COUNT; i++) {
             hooks[i].in_driver = cmt_real_dlsym(library, hooks[i].point.name);
+            /* Now, as later it would wipe an error that the program has yet to read. */
+            hooks[i].next = cmt_real_dlsym(RTLD_NEXT, hooks[i].point.name);
         }
 #define FIND(name, ...) cmt_driver.name = (CUresult(*)(__VA_ARGS__))cmt_real_dlsym(library, #name);
         CMT_DRIVER_QUERIES(FIND)
@@ -112,9 +114,16 @@ static CUresult substitute(CUresult result, void **out)
     }                                                                                              \
     __asm__(".symver " #export ", " text CMT_HIDDEN_VERSION);
 
-#define METERED(index, arguments, what, ...)                                                       \
-    Call call = {                                                                                  \
-        .operation = &what, .entry = &hooks[index].point, .caller = CMT_CALLER(), __VA_ARGS__};    \
+/* The compiler leaves the first test only in the rows that have a first use. */
+#define ROW(what, ...) ((Call){.operation = &what, __VA_ARGS__})
+#define METERED(index, arguments, ...)                                                             \
+    if (ROW(__VA_ARGS__).first_use &&                                                              \
+        cmt_seen_has(cmt_seen_key(ROW(__VA_ARGS__).first_use, NULL, ROW(__VA_ARGS__).handle))) {   \
+        return function arguments;                                                                 \
+    }                                                                                              \
+    Call call = ROW(__VA_ARGS__);                                                                  \
+    call.entry = &hooks[index].point;                                                              \
+    call.caller = CMT_CALLER();                                                                    \
     if (!cmt_call_begin(&call)) {                                                                  \
         return function arguments;                                                                 \
     }                                                                                              \

@@ -5,6 +5,8 @@
  *
  * Opaque handles are `Handle`, and flags `unsigned`. STREAMED also makes the _ptsz twin. */
 // clang-format off
+#define LAUNCH cmt_launch, .first_use = SEEN_LAUNCH, .handle = kernel
+#define LOAD cmt_function_load, .first_use = SEEN_LOAD, .handle = kernel
 #undef cuMemPrefetchAsync /* cuda.h would rename it on its way through STREAMED */
 #define STREAMED(name, ...) HOOK(name, __VA_ARGS__) HOOK(name##_ptsz, __VA_ARGS__)
 
@@ -87,24 +89,24 @@ HOOK(cuLibraryGetGlobal, (Out out, Out size, Handle library, In name), (out, siz
 HOOK(cuLibraryGetManaged, (Out out, Out size, Handle library, In name), (out, size, library, name), cmt_module_load, )
 HOOK(cuLibraryGetUnifiedFunction, (Out out, Handle library, In name), (out, library, name), cmt_module_load, )
 HOOK(cuLibraryUnload, (Handle library), (library), cmt_module_unload, )
-HOOK(cuKernelGetFunction, (Out out, Handle kernel), (out, kernel), cmt_function_load, .handle = kernel)
-HOOK(cuKernelGetAttribute, (Out out, unsigned which, Handle kernel, int device), (out, which, kernel, device), cmt_function_load, .handle = kernel)
-HOOK(cuKernelSetAttribute, (unsigned which, int value, Handle kernel, int device), (which, value, kernel, device), cmt_function_load, .handle = kernel)
-HOOK(cuFuncLoad, (Handle kernel), (kernel), cmt_function_load, .handle = kernel)
-HOOK(cuFuncGetAttribute, (Out out, unsigned which, Handle kernel), (out, which, kernel), cmt_function_load, .handle = kernel)
-HOOK(cuFuncSetAttribute, (Handle kernel, unsigned which, int value), (kernel, which, value), cmt_function_load, .handle = kernel)
-HOOK(cuOccupancyMaxActiveBlocksPerMultiprocessor, (Out out, Handle kernel, int threads, size_t shared), (out, kernel, threads, shared), cmt_function_load, .handle = kernel)
-HOOK(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (Out out, Handle kernel, int threads, size_t shared, unsigned flags), (out, kernel, threads, shared, flags), cmt_function_load, .handle = kernel)
-HOOK(cuOccupancyMaxActiveClusters, (Out out, Handle kernel, In launch), (out, kernel, launch), cmt_function_load, .handle = kernel)
+HOOK(cuKernelGetFunction, (Out out, Handle kernel), (out, kernel), LOAD)
+HOOK(cuKernelGetAttribute, (Out out, unsigned which, Handle kernel, int device), (out, which, kernel, device), LOAD)
+HOOK(cuKernelSetAttribute, (unsigned which, int value, Handle kernel, int device), (which, value, kernel, device), LOAD)
+HOOK(cuFuncLoad, (Handle kernel), (kernel), LOAD)
+HOOK(cuFuncGetAttribute, (Out out, unsigned which, Handle kernel), (out, which, kernel), LOAD)
+HOOK(cuFuncSetAttribute, (Handle kernel, unsigned which, int value), (kernel, which, value), LOAD)
+HOOK(cuOccupancyMaxActiveBlocksPerMultiprocessor, (Out out, Handle kernel, int threads, size_t shared), (out, kernel, threads, shared), LOAD)
+HOOK(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (Out out, Handle kernel, int threads, size_t shared, unsigned flags), (out, kernel, threads, shared, flags), LOAD)
+HOOK(cuOccupancyMaxActiveClusters, (Out out, Handle kernel, In launch), (out, kernel, launch), LOAD)
 
 /* Launches */
-STREAMED(cuLaunchKernel, (Handle kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream on, In values, In extra), (kernel, gx, gy, gz, bx, by, bz, shared, on, values, extra), cmt_launch, .handle = kernel)
-STREAMED(cuLaunchCooperativeKernel, (Handle kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream on, In values), (kernel, gx, gy, gz, bx, by, bz, shared, on, values), cmt_launch, .handle = kernel)
-STREAMED(cuLaunchKernelEx, (In launch, Handle kernel, In values, In extra), (launch, kernel, values, extra), cmt_launch, .handle = kernel)
+STREAMED(cuLaunchKernel, (Handle kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream on, In values, In extra), (kernel, gx, gy, gz, bx, by, bz, shared, on, values, extra), LAUNCH)
+STREAMED(cuLaunchCooperativeKernel, (Handle kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream on, In values), (kernel, gx, gy, gz, bx, by, bz, shared, on, values), LAUNCH)
+STREAMED(cuLaunchKernelEx, (In launch, Handle kernel, In values, In extra), (launch, kernel, values, extra), LAUNCH)
 HOOK(cuLaunchCooperativeKernelMultiDevice, (In launches, unsigned count, unsigned flags), (launches, count, flags), cmt_module_load, )
-HOOK(cuLaunch, (Handle kernel), (kernel), cmt_launch, .handle = kernel)
-HOOK(cuLaunchGrid, (Handle kernel, int width, int height), (kernel, width, height), cmt_launch, .handle = kernel)
-HOOK(cuLaunchGridAsync, (Handle kernel, int width, int height, CUstream on), (kernel, width, height, on), cmt_launch, .handle = kernel)
+HOOK(cuLaunch, (Handle kernel), (kernel), LAUNCH)
+HOOK(cuLaunchGrid, (Handle kernel, int width, int height), (kernel, width, height), LAUNCH)
+HOOK(cuLaunchGridAsync, (Handle kernel, int width, int height, CUstream on), (kernel, width, height, on), LAUNCH)
 
 /* Streams */
 HOOK(cuStreamCreate, (Out out, unsigned flags), (out, flags), cmt_stream_create, .out = out)
@@ -129,6 +131,8 @@ HOOK(cuGraphExecDestroy, (Handle graph), (graph), cmt_graph_destroy, .handle = g
 RESOLVER(cuGetProcAddress, (const char *name, void **out, int version, uint64_t flags), (name, out, version, flags))
 RESOLVER(cuGetProcAddress_v2, (const char *name, void **out, int version, uint64_t flags, Out status), (name, out, version, flags, status))
 
+#undef LAUNCH
+#undef LOAD
 #undef STREAMED
 #undef HOOK
 #undef RESOLVER

@@ -1,14 +1,20 @@
 #include "journal/writer.h"
+#include "base/hot.h"
+#include "session/cancel.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
+
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 enum {
     WORD = sizeof(uint64_t),
@@ -23,7 +29,7 @@ static size_t file_size(size_t segment_size)
 }
 
 /* A journal that has grown would otherwise count towards the program's resident memory. */
-static void drop_written_pages(Journal *journal, size_t at_least)
+CMT_APART static void drop_written_pages(Journal *journal, size_t at_least)
 {
     size_t end = journal->next < journal->capacity ? journal->next : journal->capacity;
     size_t size = (end - journal->resident_from) * WORD / PAGE * PAGE;
@@ -139,6 +145,10 @@ int cmt_journal_create(Journal *journal, const char *path, uint64_t run, uint64_
                                        .pid = (uint32_t)getpid(),
                                        .run = run,
                                        .segment_size = segment_size};
+    /* All at once costs a fraction of a fault at each page, and no call has to wait for it. */
+    if (segment_size <= USUAL_SEGMENT) {
+        madvise(journal->header, file_size(segment_size), MADV_POPULATE_WRITE);
+    }
     start_generation(journal, ledger);
     return 0;
 }
@@ -151,10 +161,10 @@ void cmt_journal_unmap(Journal *journal)
 
 static int replace_with_larger(Journal *journal, Ledger *ledger)
 {
-    char draft[PATH_MAX + 8];
+    static char draft[PATH_MAX + 8];
     snprintf(draft, sizeof draft, "%s.part", journal->path);
     unlink(draft);
-    Journal larger;
+    static Journal larger;
     int failure =
         cmt_journal_create(&larger, draft, journal->header->run, journal->size_cap, ledger);
     if (failure) {
@@ -172,7 +182,7 @@ static int replace_with_larger(Journal *journal, Ledger *ledger)
     return 0;
 }
 
-static int roll_over(Journal *journal, Ledger *ledger)
+CMT_APART static int roll_over(Journal *journal, Ledger *ledger)
 {
     drop_written_pages(journal, 0);
     size_t segment_size = journal->capacity * WORD;
@@ -182,11 +192,8 @@ static int roll_over(Journal *journal, Ledger *ledger)
     if (!is_tight && !may_grow) {
         return 0;
     }
-    /* Cancelled in a file operation, the thread would keep its caller's lock. */
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    CMT_NOT_CANCELLABLE;
     int failure = replace_with_larger(journal, ledger);
-    pthread_setcancelstate(cancel_state, NULL);
     return is_tight ? failure : 0;
 }
 
@@ -199,6 +206,9 @@ int cmt_journal_commit(Journal *journal, Ledger *ledger)
         return roll_over(journal, ledger);
     }
     publish_batch(journal);
+    /* The unlock that follows waits for every store, so the lines to come must be at hand. */
+    __builtin_prefetch(journal->segment + journal->next + 64, 1);
+    __builtin_prefetch(journal->segment + journal->next + 72, 1);
     if ((journal->next - journal->resident_from) * WORD > USUAL_SEGMENT) {
         drop_written_pages(journal, 0);
     }

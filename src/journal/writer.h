@@ -37,6 +37,7 @@ static inline void cmt_journal_append(Journal *journal, const Event *event)
     }
     Checksum checksum = journal->checksum;
     uint64_t *to = journal->segment + at;
+#pragma GCC unroll 8
     for (size_t i = 0; i < words; i++) {
         uint64_t word;
         memcpy(&word, (const char *)event + i * sizeof word, sizeof word);

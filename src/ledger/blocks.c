@@ -1,6 +1,7 @@
 /* Allocations in blocks, and blocks in pools: requested, granularity, fragmentation, pool cache.
  * A device's totals are always current. Sites' shares of waste are split only when they are
  * needed, and only for the blocks that changed. */
+#include "base/hot.h"
 #include "ledger/internal.h"
 
 #include <stdlib.h>
@@ -37,7 +38,7 @@ static Pool *find_or_add_pool(DeviceBook *book, uint16_t device, uint64_t id)
     return *link;
 }
 
-bool cmt_blocks_set_pool(Ledger *ledger, const PoolEvent *event)
+CMT_APART bool cmt_blocks_set_pool(Ledger *ledger, const PoolEvent *event)
 {
     uint16_t device = event->head.device;
     Pool *pool = find_or_add_pool(ledger->devices[device], device, event->pool);
@@ -72,7 +73,7 @@ static void update_waste(DeviceBook *book, Block *block)
     }
 }
 
-bool cmt_blocks_open(Ledger *ledger, const BlockEvent *event)
+CMT_APART bool cmt_blocks_open(Ledger *ledger, const BlockEvent *event)
 {
     if (!event->id || event->size == 0 || event->size > INT64_MAX / 2 ||
         cmt_ledger_block(ledger, event->id)) {
@@ -121,21 +122,37 @@ static void count_piece(Ledger *ledger, const Piece *piece, int64_t sign)
     ledger->sites[share->site].now.live_count += piece->flags & PIECE_FOLLOWS ? 0 : sign;
 }
 
+static void put_aside(void **spare, void *item)
+{
+    if (*spare) {
+        free(item);
+    } else {
+        *spare = item;
+    }
+}
+
+static void *take(void **spare, size_t size)
+{
+    void *item = *spare;
+    *spare = NULL;
+    return item ? item : malloc(size);
+}
+
 static void remove_piece(Ledger *ledger, Block *block, Piece *piece)
 {
     Share *share = piece->share;
     count_piece(ledger, piece, -1);
     HASH_DEL(ledger->pieces, piece);
     DL_DELETE(block->pieces, piece);
-    free(piece);
+    put_aside(&ledger->spare_piece, piece);
     if (share->count == 0) {
         set_share(ledger, share, 0, 0);
         LL_DELETE(block->shares, share);
-        free(share);
+        put_aside(&ledger->spare_share, share);
     }
 }
 
-void cmt_blocks_close(Ledger *ledger, Block *block)
+CMT_APART void cmt_blocks_close(Ledger *ledger, Block *block)
 {
     while (block->pieces) {
         remove_piece(ledger, block, block->pieces);
@@ -170,11 +187,11 @@ void cmt_blocks_release(Ledger *ledger, Piece *piece)
     }
 }
 
-static Share *find_or_add_share(Block *block, uint32_t site)
+static Share *find_or_add_share(Ledger *ledger, Block *block, uint32_t site)
 {
     Share *share = NULL;
     LL_SEARCH_SCALAR(block->shares, share, site, site);
-    if (!share && (share = malloc(sizeof *share))) {
+    if (!share && (share = take(&ledger->spare_share, sizeof *share))) {
         *share = (Share){.block = block, .site = site};
         LL_PREPEND(block->shares, share);
     }
@@ -196,7 +213,7 @@ bool cmt_blocks_add_piece(Ledger *ledger, const PieceEvent *event)
         cmt_blocks_release(ledger, stale);
         block->count--;
     }
-    Piece *piece = malloc(sizeof *piece);
+    Piece *piece = take(&ledger->spare_piece, sizeof *piece);
     if (!piece) {
         return false;
     }
@@ -206,7 +223,7 @@ bool cmt_blocks_add_piece(Ledger *ledger, const PieceEvent *event)
     piece->born = event->born;
     piece->flags = event->flags;
     HASH_ADD(hh, ledger->pieces, address, sizeof(uint64_t), piece);
-    if (!CMT_WAS_ADDED(piece) || !(piece->share = find_or_add_share(block, event->site))) {
+    if (!CMT_WAS_ADDED(piece) || !(piece->share = find_or_add_share(ledger, block, event->site))) {
         if (CMT_WAS_ADDED(piece)) {
             HASH_DEL(ledger->pieces, piece);
         }

@@ -1,4 +1,5 @@
 /* Measured costs that no pointer stands for: the context's items, and the waste of arrays. */
+#include "base/hot.h"
 #include "ledger/internal.h"
 
 #include <stdlib.h>
@@ -53,7 +54,7 @@ static int64_t give_back(Ledger *ledger, const ChargeEvent *event, int64_t bytes
     return bytes;
 }
 
-bool cmt_charges_add(Ledger *ledger, const ChargeEvent *event)
+CMT_APART bool cmt_charges_add(Ledger *ledger, const ChargeEvent *event)
 {
     if (event->account >= ITEM_COUNT && event->account != ACCOUNT_ARRAY_PADDING &&
         event->account != ACCOUNT_ARRAY_HOLES) {

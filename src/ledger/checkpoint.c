@@ -1,5 +1,6 @@
 /* A ledger as events. What is held now is told as the ordinary events that would make it, so the
  * sums are worked out anew; only the past is stored as it is. */
+#include "base/hot.h"
 #include "ledger/internal.h"
 
 #include <stdlib.h>
@@ -163,7 +164,7 @@ static bool restore_snapshot(DeviceBook *book, const Snapshot *saved)
     return true;
 }
 
-bool cmt_checkpoint_restore(Ledger *ledger, const Event *event)
+CMT_APART bool cmt_checkpoint_restore(Ledger *ledger, const Event *event)
 {
     DeviceBook *book = ledger->devices[event->device];
     switch (event->type) {

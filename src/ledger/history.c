@@ -1,9 +1,12 @@
 /* What is remembered of the past, in bounded room: calls, the peak, maxima and the timeline. */
+#include "base/hot.h"
 #include "ledger/internal.h"
 
 static void raise_to(int64_t *most, int64_t value)
 {
-    *most = value > *most ? value : *most;
+    if (value > *most) {
+        *most = value;
+    }
 }
 
 static bool is_higher(const Balance *one, const Balance *other)
@@ -22,7 +25,7 @@ static void widen(Window *window, const Point *low, const Point *high)
     }
 }
 
-static void halve_timeline(History *history)
+CMT_APART static void halve_timeline(History *history)
 {
     for (size_t i = 0; i < TIMELINE_WINDOWS / 2; i++) {
         const Window *second = &history->windows[2 * i + 1];
@@ -49,24 +52,35 @@ static void add_point(History *history, const Account *now)
     history->window_points = 1;
 }
 
-static void raise_maxima(History *history, const Account *now)
+static void raise_maxima(DeviceBook *book)
 {
+    History *history = &book->history;
+    const Account *now = &book->now;
     const int64_t *bytes = now->balance.bytes;
+    int64_t *most = history->most.bytes;
     raise_to(&history->most.used, now->balance.used);
-    raise_to(&history->most.other_processes, now->balance.other_processes);
+    raise_to(&most[BUCKET_REQUESTED], bytes[BUCKET_REQUESTED]);
+    raise_to(&most[BUCKET_GRANULARITY], bytes[BUCKET_GRANULARITY]);
+    raise_to(&most[BUCKET_FRAGMENTATION], bytes[BUCKET_FRAGMENTATION]);
+    raise_to(&most[BUCKET_POOL_CACHE], bytes[BUCKET_POOL_CACHE]);
+    raise_to(&history->most_waste, bytes[BUCKET_GRANULARITY] + bytes[BUCKET_FRAGMENTATION]);
+    if (!book->has_new_figures) {
+        return;
+    }
+    book->has_new_figures = false;
     for (int i = 0; i < BUCKET_COUNT; i++) {
-        raise_to(&history->most.bytes[i], bytes[i]);
+        raise_to(&most[i], bytes[i]);
     }
     for (int i = 0; i < ITEM_COUNT; i++) {
         raise_to(&history->most_context[i], now->context[i]);
     }
-    raise_to(&history->most_waste, bytes[BUCKET_GRANULARITY] + bytes[BUCKET_FRAGMENTATION]);
+    raise_to(&history->most.other_processes, now->balance.other_processes);
     raise_to(&history->most_managed_requested, now->managed_requested);
     raise_to(&history->most_imported, now->imported);
 }
 
 /* Costs as much as changed since the last peak, however many sites there are. */
-static void copy_peak(Ledger *ledger, DeviceBook *book)
+CMT_APART static void copy_peak(Ledger *ledger, DeviceBook *book)
 {
     cmt_blocks_split_waste(ledger, book);
     while (book->first_changed_site) {
@@ -81,7 +95,7 @@ static void copy_peak(Ledger *ledger, DeviceBook *book)
     history->peak_map_count = 0;
 }
 
-void cmt_history_map_peak(Ledger *ledger, unsigned device, bool whatever_it_costs)
+CMT_APART void cmt_history_map_peak(Ledger *ledger, unsigned device, bool whatever_it_costs)
 {
     /* A program that climbs in a sawtooth leaves a peak every few calls. Mapping each would be
      * quadratic, so past this budget a peak goes without a map. */
@@ -151,7 +165,7 @@ void cmt_history_end_batch(Ledger *ledger, const CallEvent *event)
         }
     }
     raise_to(&now->interval_peak, now->balance.used);
-    raise_maxima(history, now);
+    raise_maxima(book);
     const Balance *last = &history->last_point.balance;
     if (is_higher(&now->balance, last) || is_higher(last, &now->balance) ||
         now->balance.other_processes != last->other_processes) {

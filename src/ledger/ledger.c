@@ -1,3 +1,4 @@
+#include "base/hot.h"
 #include "base/units.h"
 #include "ledger/internal.h"
 
@@ -68,12 +69,14 @@ void cmt_ledger_free(Ledger *ledger)
     }
     HASH_CLEAR(hh, ledger->pieces);
     HASH_CLEAR(hh, ledger->blocks);
+    free(ledger->spare_piece);
+    free(ledger->spare_share);
     free(ledger->sites);
     free(ledger->notes);
     free(ledger);
 }
 
-static bool open_book(Ledger *ledger, uint16_t device)
+CMT_APART static bool open_book(Ledger *ledger, uint16_t device)
 {
     DeviceBook *book = calloc(1, sizeof *book);
     if (!book) {
@@ -99,7 +102,7 @@ static bool make_room(void *items, size_t *capacity, size_t needed, size_t item_
     return true;
 }
 
-static bool keep_note(Ledger *ledger, const Event *note)
+CMT_APART static bool keep_note(Ledger *ledger, const Event *note)
 {
     if (!make_room(&ledger->notes, &ledger->notes_capacity, ledger->notes_size + note->size, 1)) {
         return false;
@@ -140,7 +143,7 @@ static void retain(Ledger *ledger, const KeyEvent *event)
     }
 }
 
-static bool change_context(Ledger *ledger, DeviceBook *book, const ContextEvent *event)
+CMT_APART static bool change_context(Ledger *ledger, DeviceBook *book, const ContextEvent *event)
 {
     if (event->change != CONTEXT_DESTROYED) {
         free(book->exit);
@@ -174,7 +177,7 @@ static void set_neighbours(Account *now, const Event *event)
     memcpy(now->neighbours, event + 1, now->neighbour_count * sizeof(Neighbour));
 }
 
-static void set_allocator(DeviceBook *book, const Allocator *news)
+CMT_APART static void set_allocator(DeviceBook *book, const Allocator *news)
 {
     Account *now = &book->now;
     uint32_t at = 0;
@@ -200,7 +203,7 @@ static void set_allocator(DeviceBook *book, const Allocator *news)
     }
 }
 
-static bool take_moment(Ledger *ledger, DeviceBook *book, const MomentEvent *event)
+CMT_APART static bool take_moment(Ledger *ledger, DeviceBook *book, const MomentEvent *event)
 {
     Snapshot *snapshot = event->kind >= MOMENT_MARK && event->kind < MOMENT_COUNT
                              ? cmt_snapshot_take(ledger, event)
@@ -244,6 +247,7 @@ static bool apply_change(Ledger *ledger, DeviceBook *book, const Event *event)
     if (book->history.peak_map_is_due) {
         cmt_history_map_peak(ledger, event->device, false);
     }
+    book->has_new_figures |= event->type != EVENT_RELEASE;
     switch (event->type) {
     case EVENT_RELEASE: {
         EXPECT(KeyEvent)

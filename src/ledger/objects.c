@@ -1,9 +1,10 @@
 /* What is held without a block: see ObjectKind. */
+#include "base/hot.h"
 #include "ledger/internal.h"
 
 #include <stdlib.h>
 
-Object *cmt_ledger_object(const Ledger *ledger, uint64_t key)
+CMT_APART Object *cmt_ledger_object(const Ledger *ledger, uint64_t key)
 {
     Object *object = NULL;
     HASH_FIND(hh, ledger->objects, &key, sizeof key, object);
@@ -42,7 +43,7 @@ void cmt_objects_remove(Ledger *ledger, Object *object)
     free(object);
 }
 
-bool cmt_objects_add(Ledger *ledger, const ObjectEvent *event)
+CMT_APART bool cmt_objects_add(Ledger *ledger, const ObjectEvent *event)
 {
     if (event->kind >= OBJECT_KIND_COUNT) {
         return false;
@@ -65,7 +66,7 @@ bool cmt_objects_add(Ledger *ledger, const ObjectEvent *event)
     return true;
 }
 
-void cmt_objects_release(Ledger *ledger, Object *object)
+CMT_APART void cmt_objects_release(Ledger *ledger, Object *object)
 {
     while (object && --object->state.references == 0) {
         const ObjectEvent *state = &object->state;

@@ -42,12 +42,17 @@ Snapshot *cmt_snapshot_take(Ledger *ledger, const MomentEvent *moment)
 {
     DeviceBook *book = ledger->devices[moment->head.device];
     cmt_blocks_split_waste(ledger, book);
-    BlockMap maps[MAPPED_BLOCKS];
-    uint64_t steps = 0;
-    size_t map_count = moment->kind == MOMENT_EXIT || moment->kind == MOMENT_OOM
-                           ? cmt_map_blocks(ledger, moment->head.device, maps, &steps)
-                           : 0;
-    return assemble(ledger, moment, &book->now, maps, map_count);
+    if (moment->kind != MOMENT_EXIT && moment->kind != MOMENT_OOM) {
+        return assemble(ledger, moment, &book->now, book->history.peak_maps, 0);
+    }
+    BlockMap *maps = malloc(MAPPED_BLOCKS * sizeof *maps);
+    if (!maps) {
+        return NULL;
+    }
+    size_t map_count = cmt_map_blocks(ledger, moment->head.device, maps, &(uint64_t){0});
+    Snapshot *snapshot = assemble(ledger, moment, &book->now, maps, map_count);
+    free(maps);
+    return snapshot;
 }
 
 static MomentEvent moment_at(unsigned device, MomentKind kind, const Account *account)

@@ -179,6 +179,8 @@ typedef struct Charge {
 typedef struct {
     Account now;
     uint32_t first_changed_site;
+    bool has_new_figures; /* since the last batch: any but requested, waste and cache may have risen
+                           */
     Block *unsplit;
     Pool *pools;
     Charge *charges;
@@ -205,6 +207,8 @@ typedef struct {
     /* uthash frees a table that runs empty; these stay in theirs to spare that. */
     Piece no_piece;
     Block no_block;
+    /* The last freed of each, for the next allocation. */
+    void *spare_piece, *spare_share;
     char *notes;
     size_t notes_size, notes_capacity;
     size_t failure_count;

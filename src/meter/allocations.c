@@ -1,5 +1,6 @@
 /* cuMemAlloc and cuMemFree. The block query says what each cost; free memory is read only when a
  * block opens or closes, to check on it. */
+#include "base/hot.h"
 #include "meter/operations.h"
 #include "meter/steps.h"
 
@@ -28,7 +29,7 @@ static void check_block(Batch *batch, const Level *level)
     *count = !agrees ? 0 : *count < AGREEMENTS_FOR_TRUST ? *count + 1 : *count;
 }
 
-static bool before_alloc(Call *call)
+CMT_HOT static bool before_alloc(Call *call)
 {
     if (!cmt_step_enter(call)) {
         return false;
@@ -55,52 +56,55 @@ static Mapping infer_block(Batch *batch, const Level *level, const Placement *pl
         is_measured && fall > 0 ? NULL : cmt_ledger_block_around(batch->ledger, placement->address);
     if (block && !block->pool && block->shape.head.device == batch->device->ordinal &&
         fits(block, placement)) {
-        return (Mapping){
-            .id = block->shape.id, .base = block->shape.base, .size = block->shape.size};
+        return (Mapping){.base = block->shape.base, .size = block->shape.size};
     }
-    return (Mapping){.id = UINT64_C(1) << 62 | (batch->ledger->seq + 1),
-                     .base = placement->address,
+    return (Mapping){.base = placement->address,
                      .size = is_measured && fall > (int64_t)placement->padded ? (uint64_t)fall
                                                                               : placement->padded};
 }
 
-static void record_piece(Batch *batch, const Placement *placement)
+static void record_piece(Batch *batch, const Placement *placement, bool is_open)
 {
     const Mapping *mapping = &placement->first;
     uint16_t ordinal = batch->device->ordinal;
-    if (!cmt_ledger_block(batch->ledger, mapping->id)) {
-        cmt_record(CMT_EVENT(BlockEvent, EVENT_BLOCK, ordinal, .id = mapping->id,
-                             .base = mapping->base, .size = mapping->size,
+    uint64_t id = cmt_block_id(mapping);
+    if (!is_open && !cmt_ledger_block(batch->ledger, id)) {
+        cmt_record(CMT_EVENT(BlockEvent, EVENT_BLOCK, ordinal, .id = id, .base = mapping->base,
+                             .size = mapping->size,
                              .context = cmt_context_id(batch->call->context)));
     }
     uint64_t room = mapping->base + mapping->size - placement->address;
-    cmt_record(CMT_EVENT(PieceEvent, EVENT_PIECE, ordinal, batch->event.site, 0, mapping->id,
+    cmt_record(CMT_EVENT(PieceEvent, EVENT_PIECE, ordinal, batch->event.site, 0, id,
                          placement->address, placement->requested,
                          placement->padded < room ? placement->padded : room,
                          batch->ledger->seq + 1));
 }
 
-static void record_allocation(Call *call, uint64_t requested, uint64_t span)
+/* The block query takes a lock of the driver's, which busy threads fight over. An allocation that
+ * lies inside an open block of one page needs none. */
+static bool find_open_block(const Batch *batch, Placement *placement)
+{
+    uint64_t size = (uint64_t)batch->device->page_size;
+    placement->first = (Mapping){.base = placement->address & -size, .size = size};
+    const Block *block = cmt_ledger_block(batch->ledger, cmt_block_id(&placement->first));
+    return block && block->shape.context == cmt_context_id(batch->call->context) &&
+           fits(block, placement);
+}
+
+CMT_APART static void ask_and_record(Call *call, Placement *placement)
 {
     Device *device = call->device;
-    Placement placement = {.address = cmt_call_output(call),
-                           .requested = requested,
-                           .padded = cmt_padded(device, span)};
-    if (cmt_step_failed(call, requested) || !placement.address || span == 0) {
-        return;
-    }
-    const Mapping *mapping = &placement.first;
-    bool has_block = cmt_step_query(placement.address, &placement.first) && mapping->id;
+    const Mapping *mapping = &placement->first;
+    bool has_block = cmt_step_query(placement->address, &placement->first);
     if (device->block_query == BLOCK_QUERY_UNTRIED) {
         device->block_query = has_block ? BLOCK_QUERY_WORKS : BLOCK_QUERY_MISSING;
     }
-    call->stack = cmt_stack_capture(call->caller);
     Batch batch;
     if (!cmt_batch_open(&batch, call, device)) {
         return;
     }
     uint32_t site = cmt_batch_list(&batch, call->operation->kind, NULL);
-    bool opens = has_block && !cmt_ledger_block(batch.ledger, mapping->id);
+    bool opens = has_block && !cmt_ledger_block(batch.ledger, cmt_block_id(mapping));
     bool reads = call->was_read_before || !has_block || (opens && is_reading_due(call, site));
     Level level;
     if (reads) {
@@ -109,15 +113,40 @@ static void record_allocation(Call *call, uint64_t requested, uint64_t span)
             return;
         }
     }
-    batch.event.requested = requested;
+    batch.event.requested = placement->requested;
     batch.event.source = SOURCE_BLOCK;
     if (!has_block) {
-        placement.first = infer_block(&batch, &level, &placement);
+        placement->first = infer_block(&batch, &level, placement);
     }
-    record_piece(&batch, &placement);
+    record_piece(&batch, placement, false);
     if (reads) {
         check_block(&batch, &level);
     }
+    cmt_batch_close(&batch);
+}
+
+CMT_HOT static void record_allocation(Call *call, uint64_t requested, uint64_t span)
+{
+    Placement placement = {.address = cmt_call_output(call),
+                           .requested = requested,
+                           .padded = cmt_padded(call->device, span)};
+    if (cmt_step_failed(call, requested) || !placement.address || span == 0) {
+        return;
+    }
+    call->stack = cmt_stack_capture(call->caller);
+    Batch batch;
+    if (!cmt_batch_open(&batch, call, call->device)) {
+        return;
+    }
+    if (call->was_read_before || !find_open_block(&batch, &placement)) {
+        cmt_batch_drop(&batch);
+        ask_and_record(call, &placement);
+        return;
+    }
+    cmt_batch_list(&batch, call->operation->kind, NULL);
+    batch.event.requested = requested;
+    batch.event.source = SOURCE_BLOCK;
+    record_piece(&batch, &placement, true);
     cmt_batch_close(&batch);
 }
 
@@ -143,7 +172,7 @@ static bool is_managed(const Ledger *ledger, uint64_t address)
     return object && object->state.kind == OBJECT_MANAGED;
 }
 
-static bool before_free(Call *call)
+CMT_HOT static bool before_free(Call *call)
 {
     if (!cmt_step_enter(call)) {
         return false;
@@ -170,7 +199,39 @@ static Device *device_holding(const Ledger *ledger, const Piece *piece, const Ca
                     : call->device;
 }
 
-void cmt_step_free(Call *call, bool may_shrink_pools)
+CMT_APART static void read_and_free(Call *call, Device *device, bool reads, int64_t returned,
+                                    Source source)
+{
+    if (device != call->device) {
+        cmt_call_leave(call);
+        cmt_call_enter_device(call, device);
+        call->was_read_before = false;
+    }
+    Level level;
+    if (reads) {
+        cmt_level_read(&level, device, -returned);
+    } else {
+        cmt_pools_read(&level.pools, device);
+    }
+    Batch batch;
+    if (!cmt_batch_open(&batch, call, device)) {
+        return;
+    }
+    uint32_t site = cmt_batch_list(&batch, SITE_FREE, NULL);
+    cmt_pools_record(&batch, &level.pools, 0);
+    batch.event.source = source;
+    if (is_managed(batch.ledger, call->handle)) {
+        cmt_level_claim(
+            device, (Claim){.site = site, .account = ACCOUNT_MANAGED, .context = call->context});
+    }
+    cmt_batch_release(&batch, call->handle);
+    if (reads) {
+        check_block(&batch, &level);
+    }
+    cmt_batch_close(&batch);
+}
+
+CMT_HOT void cmt_step_free(Call *call, bool may_shrink_pools)
 {
     call->stack = cmt_stack_capture(call->caller);
     Batch batch;
@@ -183,40 +244,17 @@ void cmt_step_free(Call *call, bool may_shrink_pools)
     bool is_pooled = block && block->pool;
     bool was_managed = !piece && is_managed(batch.ledger, call->handle);
     int64_t returned = block && !is_pooled && block->count == 1 ? (int64_t)block->shape.size : 0;
-    if (device != call->device) {
-        cmt_batch_drop(&batch);
-        cmt_call_leave(call);
-        cmt_call_enter_device(call, device);
-        call->was_read_before = false;
-        if (!cmt_batch_open(&batch, call, device)) {
-            return;
-        }
-    }
+    Source source = was_managed ? SOURCE_NONE : is_pooled ? SOURCE_POOL : SOURCE_BLOCK;
     uint32_t site = cmt_batch_list(&batch, SITE_FREE, NULL);
     bool reads = call->was_read_before || was_managed || (returned && is_reading_due(call, site));
-    Level level;
-    if (reads || (is_pooled && (may_shrink_pools || call->stack.from_pytorch))) {
+    if (reads || device != call->device ||
+        (is_pooled && (may_shrink_pools || call->stack.from_pytorch))) {
         cmt_batch_drop(&batch);
-        if (reads) {
-            cmt_level_read(&level, device, -returned);
-        } else {
-            cmt_pools_read(&level.pools, device);
-        }
-        if (!cmt_batch_open(&batch, call, device)) {
-            return;
-        }
-        cmt_batch_list(&batch, SITE_FREE, NULL);
-        cmt_pools_record(&batch, &level.pools, 0);
+        read_and_free(call, device, reads, returned, source);
+        return;
     }
-    batch.event.source = was_managed ? SOURCE_NONE : is_pooled ? SOURCE_POOL : SOURCE_BLOCK;
+    batch.event.source = source;
     cmt_batch_release(&batch, call->handle);
-    if (was_managed) {
-        cmt_level_claim(
-            device, (Claim){.site = site, .account = ACCOUNT_MANAGED, .context = call->context});
-    }
-    if (reads) {
-        check_block(&batch, &level);
-    }
     cmt_batch_close(&batch);
 }
 

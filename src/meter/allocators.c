@@ -1,4 +1,5 @@
 #include "meter/allocators.h"
+#include "base/hot.h"
 
 void cmt_allocators_record(const Device *device, const char *name, int64_t allocated,
                            int64_t reserved, bool is_pool)
@@ -25,7 +26,7 @@ void cmt_allocators_report(int ordinal, const char *name, uint64_t allocated, ui
     errno = saved_errno;
 }
 
-void cmt_allocators_follow_pytorch(const Batch *batch, int64_t requested_change)
+CMT_APART void cmt_allocators_follow_pytorch(const Batch *batch, int64_t requested_change)
 {
     const Account *now = cmt_account(batch->ledger, batch->device);
     for (uint32_t i = 0; requested_change != 0 && i < now->allocator_count; i++) {

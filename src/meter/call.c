@@ -2,8 +2,6 @@
 
 #include "meter/contexts.h"
 
-#include <stdlib.h>
-
 atomic_bool cmt_measures_every_call;
 
 bool cmt_call_begin(Call *call)
@@ -62,9 +60,5 @@ void cmt_call_leave(Call *call)
     if (call->device) {
         atomic_fetch_sub(&call->device->activity, 1);
         call->device = NULL;
-    }
-    if (call->scratch) {
-        free(call->scratch);
-        call->scratch = NULL;
     }
 }

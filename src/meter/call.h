@@ -4,6 +4,7 @@
 #define CMT_METER_CALL_H
 
 #include "meter/device.h"
+#include "meter/seen.h"
 #include "stack/stack.h"
 
 #include <errno.h>
@@ -36,6 +37,7 @@ struct Call {
     uint64_t handle, target, bytes, rows;
     CUstream stream;
     int ordinal;
+    SeenKind first_use; /* not 0: only the first such call with this handle can cost anything */
 
     CUresult result;
     Device *device; /* set once the call counts as in progress there */
@@ -45,7 +47,6 @@ struct Call {
     bool was_read_before;
     bool ran_out; /* of memory: the report is due */
     Stack stack;
-    void *scratch; /* freed at the end */
 };
 
 extern atomic_bool cmt_measures_every_call;

@@ -1,75 +1,20 @@
-/* What contexts cost, and how NVML knows this process. */
+/* What contexts cost. */
 #include "meter/contexts.h"
 
+#include "base/hot.h"
 #include "meter/operations.h"
+#include "meter/own_pid.h"
 #include "meter/seen.h"
 #include "meter/start.h"
 #include "meter/steps.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 static bool is_primary_active(int ordinal)
 {
     unsigned flags = 0;
     int active = 0;
     return CMT_ASK(cuDevicePrimaryCtxGetState, ordinal, &flags, &active) && active;
-}
-
-static bool lists(const NvmlProcesses *list, uint32_t pid)
-{
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->each[i].pid == pid && list->each[i].bytes >= 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* In a container NVML may list host ids. Then ours is the one that came with the context, if only
- * one did. */
-static uint32_t find_own_pid(const Level *before, const Level *after)
-{
-    if (!after->has_list) {
-        return 0;
-    }
-    for (int ordinal = 0; ordinal < MOST_DEVICES; ordinal++) {
-        const Device *other = cmt_device(ordinal);
-        if (other && other->nvml_pid && lists(&after->list, other->nvml_pid)) {
-            return other->nvml_pid;
-        }
-    }
-    if (lists(&after->list, (uint32_t)getpid())) {
-        return (uint32_t)getpid();
-    }
-    uint32_t newcomer = 0;
-    size_t newcomers = 0;
-    for (size_t i = 0; before && before->has_list && i < after->list.count; i++) {
-        uint32_t pid = after->list.each[i].pid;
-        if (lists(&after->list, pid) && !lists(&before->list, pid)) {
-            newcomer = pid;
-            newcomers++;
-        }
-    }
-    return newcomers == 1 ? newcomer : 0;
-}
-
-static void identify(Device *device, const Level *before, const Level *after)
-{
-    uint32_t pid = device->nvml_pid ? 0 : find_own_pid(before, after);
-    if (pid && cmt_recorder_lock()) {
-        if (device->context_count == 0) {
-            device->nvml_pid = pid;
-            cmt_record_fact(device->ordinal, "device.attribution",
-                            pid == (uint32_t)getpid() ? "process" : "process-inferred");
-        }
-        cmt_recorder_unlock();
-    }
-}
-
-static Listing listing_of(const Level *level, const Device *device)
-{
-    return level->has_list ? cmt_level_listing(&level->list, device->nvml_pid) : (Listing){0};
 }
 
 /* The part of a rise in use that no neighbour is listed for. It is ours if the neighbours are the
@@ -82,33 +27,82 @@ static int64_t unlisted_share(int64_t rise, Listing before, Listing after, int64
                                                                                          : 0;
 }
 
+/* A device as it was before its first context. Threads may race to make that: the first to store
+ * this read it before any of them had called the driver. Under the recorder's lock. */
+typedef struct {
+    bool is_valid;
+    int64_t in_use;
+    Listing listing;
+    NvmlProcesses list;
+} Prelude;
+static Prelude *preludes[MOST_DEVICES];
+
+static void take_prelude(Device *device)
+{
+    Level level;
+    cmt_level_read_whole(&level, device);
+    Prelude *prelude = malloc(sizeof *prelude);
+    if (!prelude) {
+        cmt_recorder_stop(ENOMEM);
+        return;
+    }
+    *prelude =
+        (Prelude){.is_valid = level.is_valid, .in_use = level.in_use, .listing = level.listing};
+    cmt_nvml_processes(device->card, &prelude->list);
+    Batch batch;
+    if (cmt_batch_open(&batch, NULL, device)) {
+        if (device->context_count == 0 && !preludes[device->ordinal]) {
+            preludes[device->ordinal] = prelude;
+            prelude = NULL;
+            cmt_level_restart(&batch, &level);
+        }
+        cmt_batch_close(&batch);
+    }
+    free(prelude);
+}
+
+static void drop_prelude(const Device *device)
+{
+    free(preludes[device->ordinal]);
+    preludes[device->ordinal] = NULL;
+}
+
+static void identify(Device *device)
+{
+    NvmlProcesses *list = malloc(sizeof *list);
+    if (!list) {
+        cmt_recorder_stop(ENOMEM);
+    } else if (cmt_nvml_processes(device->card, list) && cmt_recorder_lock()) {
+        const Prelude *prelude = preludes[device->ordinal];
+        if (device->context_count == 0 && !device->nvml_pid) {
+            cmt_own_pid_find(device, prelude && prelude->is_valid ? &prelude->list : NULL, list);
+        }
+        cmt_recorder_unlock();
+    }
+    free(list);
+}
+
 typedef struct {
     int64_t listed, unlisted, init;
 } Cost;
 
-static Cost context_cost(const Batch *batch, const Level *before, const Level *after)
+static Cost context_cost(const Batch *batch, const Level *after)
 {
     const Device *device = batch->device;
     const Balance *balance = &cmt_account(batch->ledger, device)->balance;
-    bool has_before = before && before->is_valid;
-    Listing earlier = has_before ? listing_of(before, device) : (Listing){0};
-    Listing later = listing_of(after, device);
-    Cost cost = {0};
-    if (!later.has_own) {
-        cost.listed = after->in_use -
-                      (has_before ? before->in_use : balance->used + balance->other_processes);
-    } else {
-        cost.listed = later.own + device->unlisted + device->doubtful +
-                      balance->bytes[BUCKET_MANAGED] - balance->used;
-        if (has_before) {
-            cost.unlisted = unlisted_share(after->in_use - before->in_use - cost.listed, earlier,
-                                           later, cost.listed);
-        }
+    int64_t rise = after->in_use - balance->used - balance->other_processes;
+    Cost cost = {.listed = rise};
+    if (after->listing.has_own) {
+        Listing earlier = {.neighbours_hold = device->neighbours_hold,
+                           .neighbour_count = device->neighbour_count};
+        cost.listed = cmt_level_listed_excess(device, balance, after->listing.own);
+        cost.unlisted = unlisted_share(rise - cost.listed, earlier, after->listing, cost.listed);
     }
+    const Prelude *prelude = preludes[device->ordinal];
     const Baseline *baseline = cmt_start_baseline(device);
-    if (has_before && baseline && device->context_cost == 0) {
-        cost.init = unlisted_share(before->in_use - (device->total - baseline->free_bytes),
-                                   baseline->listing, earlier, cost.listed);
+    if (prelude && prelude->is_valid && baseline && device->context_cost == 0) {
+        cost.init = unlisted_share(prelude->in_use - (device->total - baseline->free_bytes),
+                                   baseline->listing, prelude->listing, cost.listed);
     }
     cost.listed = cost.listed > 0 ? cost.listed : 0;
     return cost;
@@ -122,10 +116,10 @@ static void charge(const Batch *batch, ContextItem item, const Context *context,
     }
 }
 
-static void record_cost(Batch *batch, Context *context, const Level *before, const Level *after)
+static void record_cost(Batch *batch, Context *context, const Level *after)
 {
     Device *device = batch->device;
-    Cost cost = context_cost(batch, before, after);
+    Cost cost = context_cost(batch, after);
     int64_t stacks = (int64_t)context->stack_limit * device->resident_threads;
     stacks = stacks < cost.listed ? stacks : cost.listed;
     charge(batch, ITEM_LOCAL_MEMORY, context, stacks);
@@ -135,13 +129,12 @@ static void record_cost(Batch *batch, Context *context, const Level *before, con
     device->unlisted += cost.unlisted + cost.init;
     device->init_cost += cost.init;
     device->context_cost = device->context_cost ? device->context_cost : cost.listed;
-    batch->event.source =
-        listing_of(after, device).neighbour_count > 0 ? SOURCE_PROCESS : SOURCE_MEASURED;
+    batch->event.source = after->listing.neighbour_count > 0 ? SOURCE_PROCESS : SOURCE_MEASURED;
     cmt_level_restart(batch, after);
 }
 
 /* Overlapping calls do not void these readings: none can use the context before it is known. */
-static Context *record_creation(Call *call, CUcontext handle, bool is_primary, const Level *before)
+static Context *record_creation(Call *call, CUcontext handle, bool is_primary)
 {
     Device *device = call->device;
     Level after;
@@ -151,13 +144,11 @@ static Context *record_creation(Call *call, CUcontext handle, bool is_primary, c
         return NULL;
     }
     (void)CMT_ASK(cuCtxGetLimit, &stack_limit, CU_LIMIT_STACK_SIZE);
-    cmt_level_read_whole(&after, device);
     if (device->context_count == 0 && !device->nvml_pid) {
-        identify(device, before, &after);
-        cmt_level_read_whole(&after, device);
+        identify(device);
     }
+    cmt_level_read_whole(&after, device);
     (void)CMT_ASK(cuCtxPopCurrent_v2, &popped);
-    cmt_seen_forget_all();
     call->stack = cmt_stack_capture(call->caller);
     Batch batch;
     if (!cmt_batch_open(&batch, call, device)) {
@@ -170,14 +161,16 @@ static Context *record_creation(Call *call, CUcontext handle, bool is_primary, c
         cmt_record(CMT_EVENT(ContextEvent, EVENT_CONTEXT, device->ordinal, cmt_context_id(context),
                              CONTEXT_CREATED));
         if (after.is_valid) {
-            record_cost(&batch, context, before, &after);
+            record_cost(&batch, context, &after);
         }
+        drop_prelude(device);
+        cmt_seen_forget_all();
     }
     cmt_batch_close(&batch);
     return context;
 }
 
-Context *cmt_contexts_adopt(const Call *call, CUcontext handle)
+CMT_APART Context *cmt_contexts_adopt(const Call *call, CUcontext handle)
 {
     /* The runtime makes the primary context current before it exists; that has no stack limit. */
     CUdevice ordinal = 0;
@@ -201,7 +194,7 @@ Context *cmt_contexts_adopt(const Call *call, CUcontext handle)
     }
     Call adoption = {.entry = call->entry, .caller = call->caller};
     cmt_call_enter_device(&adoption, device);
-    Context *context = record_creation(&adoption, handle, is_primary_active(ordinal), NULL);
+    Context *context = record_creation(&adoption, handle, is_primary_active(ordinal));
     cmt_call_leave(&adoption);
     return context;
 }
@@ -219,29 +212,21 @@ static bool before_create(Call *call)
     cmt_call_enter_device(call, device);
     if (device->context_count > 0) {
         cmt_level_read_before(call);
+    } else {
+        take_prelude(device);
     }
-    call->scratch = malloc(sizeof(Level));
-    if (!call->scratch) {
-        cmt_recorder_stop(ENOMEM);
-        return false;
-    }
-    cmt_level_read_whole(call->scratch, device);
     return true;
 }
 
 static void after_create(Call *call)
 {
-    Batch batch;
-    if (call->result == CUDA_SUCCESS) {
+    if (!cmt_step_failed(call, 0)) {
         record_creation(call, (CUcontext)cmt_call_output(call),
-                        call->operation == &cmt_primary_retain, call->scratch);
-        return;
+                        call->operation == &cmt_primary_retain);
+    } else if (cmt_recorder_lock()) {
+        drop_prelude(call->device);
+        cmt_recorder_unlock();
     }
-    if (call->device->context_count == 0 && cmt_batch_open(&batch, call, call->device)) {
-        cmt_level_restart(&batch, call->scratch);
-        cmt_batch_close(&batch);
-    }
-    cmt_step_failed(call, 0);
 }
 
 static bool enter_doomed(Call *call, Context *context)

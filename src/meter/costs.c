@@ -11,8 +11,7 @@
 static const char *kernel_name(const Call *call)
 {
     const char *name = NULL;
-    bool has_kernel = call->operation == &cmt_launch || call->operation == &cmt_function_load;
-    return has_kernel && call->handle &&
+    return call->first_use && call->handle &&
                    (CMT_ASK(cuFuncGetName, &name, (CUfunction)call->handle) ||
                     CMT_ASK(cuKernelGetName, &name, (CUkernel)call->handle))
                ? name
@@ -134,10 +133,9 @@ static void after_measured(Call *call)
     }
 }
 
-static uint64_t seen_key(const Call *call)
+static uint64_t seen_key(const Call *call, const Context *context)
 {
-    return cmt_seen_key(call->operation == &cmt_launch ? SEEN_LAUNCH : SEEN_LOAD, call->context,
-                        call->handle);
+    return cmt_seen_key(call->first_use, context, call->handle);
 }
 
 /* A kernel costs memory at its first launch. It can again only after the stack limit was lowered,
@@ -145,7 +143,7 @@ static uint64_t seen_key(const Call *call)
 static bool before_first_use(Call *call)
 {
     call->context = cmt_contexts_current(call);
-    if (!call->context || (cmt_seen_has(seen_key(call)) && !cmt_measures_every_call)) {
+    if (!call->context || cmt_seen_has(seen_key(call, call->context))) {
         return false;
     }
     return cmt_step_enter_and_read(call);
@@ -154,8 +152,9 @@ static bool before_first_use(Call *call)
 static void after_first_use(Call *call)
 {
     after_measured(call);
-    if (call->result == CUDA_SUCCESS) {
-        cmt_seen_add(seen_key(call));
+    if (call->result == CUDA_SUCCESS && !cmt_measures_every_call) {
+        /* With one context, the hook need not ask which is current. */
+        cmt_seen_add(seen_key(call, cmt_context_total() == 1 ? NULL : call->context));
     }
 }
 

@@ -1,4 +1,5 @@
 #include "meter/device.h"
+#include "session/cancel.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -88,6 +89,7 @@ Device *cmt_device_open(int ordinal)
     if (ordinal < 0 || ordinal >= MOST_DEVICES || devices[ordinal]) {
         return cmt_device(ordinal);
     }
+    CMT_NOT_CANCELLABLE;
     Device *device = calloc(1, sizeof *device);
     if (!device) {
         cmt_recorder_stop(ENOMEM);
@@ -107,6 +109,15 @@ Device *cmt_device_open(int ordinal)
     }
     free(device);
     return devices[ordinal];
+}
+
+size_t cmt_context_total(void)
+{
+    size_t total = 0;
+    for (size_t i = 0, count = context_slots; i < count; i++) {
+        total += contexts[i].handle != NULL;
+    }
+    return total;
 }
 
 Context *cmt_context_find(CUcontext handle)

@@ -79,7 +79,8 @@ Device *cmt_device_open(int ordinal);
 /* NULL unless it is open. */
 Device *cmt_device(int ordinal);
 
-/* These two need no lock. */
+/* These need no lock. */
+size_t cmt_context_total(void);
 Context *cmt_context_find(CUcontext handle);
 Context *cmt_context_on(const Device *device, bool primary_only);
 /* These two need it. */

@@ -1,6 +1,7 @@
 /* Brings the ledger in line with a Level. */
 #include "meter/level.h"
 
+#include "base/hot.h"
 #include "base/units.h"
 
 #include <stdlib.h>
@@ -23,10 +24,14 @@ static Sums start_sums(Batch *batch, const Level *level)
                  .managed = balance->bytes[BUCKET_MANAGED],
                  .other = balance->other_processes,
                  .rest = level->in_use - balance->used - balance->other_processes};
-    if (level->has_list) {
-        sums.listing = cmt_level_listing(&level->list, batch->device->nvml_pid);
-    }
+    sums.listing = level->listing;
     return sums;
+}
+
+int64_t cmt_level_listed_excess(const Device *device, const Balance *balance, int64_t listed)
+{
+    return listed + device->unlisted + device->doubtful + balance->bytes[BUCKET_MANAGED] -
+           balance->used;
 }
 
 bool cmt_level_excess(const Batch *batch, const Level *level, int64_t *excess)
@@ -48,10 +53,8 @@ bool cmt_level_excess(const Batch *batch, const Level *level, int64_t *excess)
     if (!level->has_list) {
         return *excess == 0;
     }
-    Listing listing = cmt_level_listing(&level->list, device->nvml_pid);
-    *excess = listing.own + device->unlisted + device->doubtful + balance->bytes[BUCKET_MANAGED] -
-              balance->used;
-    return listing.has_own;
+    *excess = cmt_level_listed_excess(device, balance, level->listing.own);
+    return level->listing.has_own;
 }
 
 void cmt_level_claim(Device *device, Claim claim)
@@ -181,7 +184,7 @@ static void record_sums(const Sums *sums)
     }
 }
 
-bool cmt_level_settle(Batch *batch, const Level *level)
+CMT_APART bool cmt_level_settle(Batch *batch, const Level *level)
 {
     int64_t excess = 0;
     if (!cmt_level_excess(batch, level, &excess)) {

@@ -10,23 +10,23 @@
 #include "meter/call.h"
 #include "meter/pools.h"
 
-typedef struct {
-    bool is_valid;
-    uint64_t activity;
-    int64_t in_use; /* by every process */
-    bool has_list;
-    bool is_steady; /* in_use was the same before and after the list was read */
-    NvmlProcesses list;
-    NeighboursEvent neighbours;
-    PoolReadings pools;
-} Level;
-
 /* NVML's list, as it concerns this process. */
 typedef struct {
     bool has_own;
     int64_t own, neighbours_hold;
     size_t neighbour_count;
 } Listing;
+
+typedef struct {
+    bool is_valid;
+    uint64_t activity;
+    int64_t in_use; /* by every process */
+    bool has_list;
+    bool is_steady;  /* in_use was the same before and after the list was read */
+    Listing listing; /* zeros without the list */
+    NeighboursEvent neighbours;
+    PoolReadings pools;
+} Level;
 
 /* `expected_change` is what the call is known to have moved but has not yet recorded: where that
  * explains the reading, NVML's slow list is not needed. Hold no lock. */
@@ -42,6 +42,8 @@ Listing cmt_level_listing(const NvmlProcesses *list, uint32_t own_pid);
 
 /* Our bytes that the level shows and the ledger lacks; false if the level does not count. */
 bool cmt_level_excess(const Batch *batch, const Level *level, int64_t *excess);
+/* The same from NVML's figure for this process. */
+int64_t cmt_level_listed_excess(const Device *device, const Balance *balance, int64_t listed);
 /* Gives the next excess to `claim`, unless an overlapping call has claimed it for another account.
  */
 void cmt_level_claim(Device *device, Claim claim);

@@ -1,8 +1,10 @@
 #include "meter/nvml.h"
+#include "session/cancel.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdio.h>
+
 #include <string.h>
 
 /* The little of nvml.h's ABI that is needed: not every toolkit has the header. */
@@ -16,6 +18,8 @@ typedef struct {
     unsigned long long bytes;
     unsigned gpu_instance, compute_instance;
 } ProcessV2;
+
+_Static_assert(sizeof(ProcessV2[NVML_MOST_PROCESSES]) == sizeof((NvmlProcesses){0}).room, "");
 
 #define FUNCTIONS(X)                                                                               \
     X(nvmlInit_v2, void)                                                                           \
@@ -62,6 +66,7 @@ NvmlCard *cmt_nvml_card(const char *uuid)
 
 bool cmt_nvml_memory(NvmlCard *card, NvmlMemory *memory)
 {
+    CMT_NOT_CANCELLABLE;
     MemoryV2 answer = {.version = sizeof answer | 2U << 24};
     if (!card || nvmlDeviceGetMemoryInfo_v2(card, &answer) != 0) {
         return false;
@@ -73,7 +78,7 @@ bool cmt_nvml_memory(NvmlCard *card, NvmlMemory *memory)
 static bool add_processes(int (*list)(NvmlCard *, unsigned *, ProcessV2 *), NvmlCard *card,
                           NvmlProcesses *processes)
 {
-    ProcessV2 answer[NVML_MOST_PROCESSES];
+    ProcessV2 *answer = (ProcessV2 *)processes->room;
     unsigned count = NVML_MOST_PROCESSES;
     if (list(card, &count, answer) != 0) {
         return false;
@@ -92,6 +97,7 @@ static bool add_processes(int (*list)(NvmlCard *, unsigned *, ProcessV2 *), Nvml
 
 bool cmt_nvml_processes(NvmlCard *card, NvmlProcesses *processes)
 {
+    CMT_NOT_CANCELLABLE;
     processes->count = 0;
     if (!card || !add_processes(nvmlDeviceGetComputeRunningProcesses_v3, card, processes)) {
         return false;
@@ -102,6 +108,7 @@ bool cmt_nvml_processes(NvmlCard *card, NvmlProcesses *processes)
 
 bool cmt_nvml_process_name(uint32_t pid, char *name, size_t size)
 {
+    CMT_NOT_CANCELLABLE;
     char path[512] = "";
     if (!is_open || nvmlSystemGetProcessName(pid, path, sizeof path - 1) != 0) {
         return false;

@@ -24,7 +24,8 @@ typedef struct {
         uint32_t pid;  /* in a container, perhaps the host's */
         int64_t bytes; /* -1 where the driver does not say */
     } each[NVML_MOST_PROCESSES];
-} NvmlProcesses;
+    uint64_t room[NVML_MOST_PROCESSES][3]; /* for NVML's own answer */
+} NvmlProcesses;                           /* too large for a profiled thread's stack */
 
 /* Calls the dynamic loader, so hold no lock. */
 bool cmt_nvml_open(void);

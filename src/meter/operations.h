@@ -24,7 +24,7 @@ extern const Operation cmt_pool_destroy; /* handle */
 extern const Operation cmt_pool_trim, cmt_synchronize;
 
 /* costs.c */
-extern const Operation cmt_launch, cmt_function_load; /* handle */
+extern const Operation cmt_launch, cmt_function_load; /* handle, first_use */
 extern const Operation cmt_module_load, cmt_module_unload, cmt_graph_change;
 extern const Operation cmt_page_tables; /* bytes, if it maps a known size */
 extern const Operation cmt_set_limit;   /* handle (the limit) */
@@ -56,7 +56,8 @@ extern const Operation cmt_import;           /* out */
 extern const Operation cmt_mem_get_info; /* out */
 
 /* array_size.c: 0 for a format that is not known. */
-uint64_t cmt_array_size(const CUDA_ARRAY_DESCRIPTOR *shape);
-uint64_t cmt_array_3d_size(const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels);
+__attribute__((pure)) uint64_t cmt_array_size(const CUDA_ARRAY_DESCRIPTOR *shape);
+__attribute__((pure)) uint64_t cmt_array_3d_size(const CUDA_ARRAY3D_DESCRIPTOR *shape,
+                                                 unsigned levels);
 
 #endif

@@ -1,6 +1,7 @@
 #include "meter/pools.h"
 
 #include "base/arena.h"
+#include "base/hot.h"
 #include "meter/allocators.h"
 
 #include <pthread.h>
@@ -56,7 +57,7 @@ static bool read_pool(PoolReading *reading, const Device *device)
                     &reading->in_use));
 }
 
-void cmt_pools_read(PoolReadings *readings, Device *device)
+CMT_APART void cmt_pools_read(PoolReadings *readings, Device *device)
 {
     readings->count = 0;
     /* Unless this thread is relaxed, asking a pool ruins any thread's global-mode capture. */
@@ -92,7 +93,7 @@ Device *cmt_pools_forget(CUmemoryPool handle)
     return NULL;
 }
 
-void cmt_pools_record(Batch *batch, const PoolReadings *readings, uint32_t site)
+CMT_APART void cmt_pools_record(Batch *batch, const PoolReadings *readings, uint32_t site)
 {
     for (const PoolReading *reading = readings->each; reading < readings->each + readings->count;
          reading++) {

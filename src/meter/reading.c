@@ -1,7 +1,8 @@
 /* Asks the driver and NVML for a Level. */
+#include "base/hot.h"
 #include "meter/level.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 
 static bool read_free(const Device *device, size_t *free_bytes)
 {
@@ -71,10 +72,10 @@ static size_t pick_largest(const NvmlProcesses *list, uint32_t own_pid, Neighbou
     return count;
 }
 
-static void name_neighbours(Level *level, const Device *device)
+static void name_neighbours(Level *level, const Device *device, const NvmlProcesses *list)
 {
     Neighbour *each = level->neighbours.each;
-    size_t count = pick_largest(&level->list, device->nvml_pid, each);
+    size_t count = pick_largest(list, device->nvml_pid, each);
     level->neighbours.head =
         (Event){EVENT_NEIGHBOURS, device->ordinal, sizeof(Event) + count * sizeof *each};
     const Ledger *ledger = count > 0 ? cmt_recorder_lock() : NULL;
@@ -102,9 +103,14 @@ static void name_neighbours(Level *level, const Device *device)
 /* The list and the device's figure are two moments, and a neighbour may move between them. */
 static void read_list(Level *level, const Device *device, int most_tries)
 {
+
+    NvmlProcesses *list = device->card ? malloc(sizeof *list) : NULL;
+    if (device->card && !list) {
+        cmt_recorder_stop(ENOMEM);
+    }
     level->is_steady = false;
-    for (int tries = 1; tries <= most_tries && !level->is_steady; tries++) {
-        level->has_list = cmt_nvml_processes(device->card, &level->list);
+    for (int tries = 1; list && tries <= most_tries && !level->is_steady; tries++) {
+        level->has_list = cmt_nvml_processes(device->card, list);
         int64_t again = 0;
         if (!level->has_list || !read_in_use(device, &again)) {
             break;
@@ -113,14 +119,17 @@ static void read_list(Level *level, const Device *device, int most_tries)
         level->in_use = tries < most_tries ? again : level->in_use;
     }
     if (level->has_list) {
-        name_neighbours(level, device);
+        level->listing = cmt_level_listing(list, device->nvml_pid);
+        name_neighbours(level, device, list);
     }
+    free(list);
 }
 
 static bool start_reading(Level *level, Device *device)
 {
     level->activity = device->activity;
     level->has_list = level->is_valid = false;
+    level->listing = (Listing){0};
     cmt_pools_read(&level->pools, device);
     return (uint32_t)level->activity == 1;
 }
@@ -135,7 +144,7 @@ enum {
     TRIES_FOR_A_STEADY_LEVEL = 8
 };
 
-void cmt_level_read(Level *level, Device *device, int64_t expected_change)
+CMT_APART void cmt_level_read(Level *level, Device *device, int64_t expected_change)
 {
     level->is_valid = start_reading(level, device) && read_in_use(device, &level->in_use);
     if (level->is_valid && needs_list(level, device, expected_change)) {
@@ -162,7 +171,7 @@ void cmt_level_read_whole(Level *level, Device *device)
     }
 }
 
-void cmt_level_read_before(Call *call)
+CMT_APART void cmt_level_read_before(Call *call)
 {
     Level level;
     cmt_level_read(&level, call->device, 0);

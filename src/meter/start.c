@@ -2,6 +2,7 @@
 
 #include "meter/moments.h"
 #include "meter/operations.h"
+#include "session/cancel.h"
 #include "session/process.h"
 #include "session/reporter.h"
 #include "stack/modules.h"
@@ -20,12 +21,13 @@ static bool before_init(Call *call)
     if (atomic_exchange(&was_called, true)) {
         return false;
     }
+    CMT_NOT_CANCELLABLE;
     cmt_process_uses_driver();
+    static NvmlProcesses list;
     size_t count = 0;
     for (unsigned index = 0; index < MOST_DEVICES && (index > 0 || cmt_nvml_open()); index++) {
         NvmlCard *card = cmt_nvml_card_at(index);
         NvmlMemory memory;
-        NvmlProcesses list;
         if (cmt_nvml_memory(card, &memory)) {
             cmt_nvml_processes(card, &list);
             baselines[count++] = (Baseline){card, memory.free, cmt_level_listing(&list, 0)};
@@ -72,14 +74,13 @@ static void describe_driver(void)
     const void *function = (const char *)cmt_driver.cuDriverGetVersion + 1;
     StackFrame frame;
     cmt_modules_locate(&function, 1, &frame);
-    char path[PATH_MAX];
+    static char path[PATH_MAX];
     const char *libcuda_version = find_libcuda_version(function, path);
     char kernel_version[96];
     bool has_kernel_version = cmt_nvml_driver_version(kernel_version, sizeof kernel_version);
     int version = 0;
     bool has_version = CMT_ASK(cuDriverGetVersion, &version);
-    bool is_simulated = dlsym(cmt_driver.library, "cumemtrace_simulated_driver") != NULL;
-    dlerror();
+
     if (!cmt_recorder_lock()) {
         return;
     }
@@ -92,18 +93,21 @@ static void describe_driver(void)
     if (has_version) {
         cmt_record_fact(0, "cuda_version", "%d.%d", version / 1000, version % 1000 / 10);
     }
-    cmt_record_fact(0, "simulated", "%d", is_simulated);
+
     cmt_recorder_unlock();
 }
 
 bool cmt_start_recording(void)
 {
     if (cmt_recorder_state == RECORDER_WAITING) {
+        CMT_NOT_CANCELLABLE;
         cmt_process_uses_driver();
         cmt_nvml_open();
+        bool is_simulated = dlsym(cmt_driver.library, "cumemtrace_simulated_driver") != NULL;
+        dlerror();
         /* No thread waits for another here: the one waited for could need the loader's lock, and
          * the waiter hold it. */
-        if (cmt_recorder_start()) {
+        if (cmt_recorder_start(is_simulated)) {
             read_measure_setting();
             cmt_reporter_prepare();
             cmt_stack_prepare();

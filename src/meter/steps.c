@@ -1,4 +1,5 @@
 #include "meter/steps.h"
+#include "base/hot.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ bool cmt_step_enter_and_read(Call *call)
     return true;
 }
 
-bool cmt_step_enter(Call *call)
+CMT_HOT bool cmt_step_enter(Call *call)
 {
     return cmt_measures_every_call ? cmt_step_enter_and_read(call) : cmt_call_enter(call);
 }
@@ -36,14 +37,11 @@ static void name_result(CUresult result)
     }
 }
 
-bool cmt_step_failed(Call *call, uint64_t requested)
+CMT_APART static void record_failure(Call *call, uint64_t requested)
 {
-    if (call->result == CUDA_SUCCESS) {
-        return false;
-    }
     /* A program that frees from its destructors does so after the driver has gone. */
     if (call->result == CUDA_ERROR_DEINITIALIZED) {
-        return true;
+        return;
     }
     name_result(call->result);
     call->stack = cmt_stack_capture(call->caller);
@@ -55,7 +53,7 @@ bool cmt_step_failed(Call *call, uint64_t requested)
     }
     Batch batch;
     if (!cmt_batch_open(&batch, call, call->device)) {
-        return true;
+        return;
     }
     cmt_batch_list(&batch, call->operation->kind, NULL);
     batch.event.requested = requested;
@@ -68,7 +66,14 @@ bool cmt_step_failed(Call *call, uint64_t requested)
         cmt_batch_snapshot(&batch, MOMENT_OOM, NULL);
     }
     cmt_batch_close(&batch);
-    return true;
+}
+
+bool cmt_step_failed(Call *call, uint64_t requested)
+{
+    if (call->result != CUDA_SUCCESS) {
+        record_failure(call, requested);
+    }
+    return call->result != CUDA_SUCCESS;
 }
 
 bool cmt_step_open_measured(Call *call, Batch *batch, Level *level, int64_t expected_change)
@@ -85,12 +90,12 @@ bool cmt_step_open_measured(Call *call, Batch *batch, Level *level, int64_t expe
 bool cmt_step_query(uint64_t address, Mapping *mapping)
 {
     /* The plural call is the faster, and answers zeros for what it does not know. */
-    static CUpointer_attribute attributes[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
-        CU_POINTER_ATTRIBUTE_MAPPING_SIZE, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+    static CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+                                               CU_POINTER_ATTRIBUTE_MAPPING_SIZE,
+                                               CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
     *mapping = (Mapping){0};
-    void *answers[] = {&mapping->id, &mapping->base, &mapping->size, &mapping->pool};
-    if (CMT_ASK(cuPointerGetAttributes, 4, attributes, answers, address) &&
+    void *answers[] = {&mapping->base, &mapping->size, &mapping->pool};
+    if (CMT_ASK(cuPointerGetAttributes, 3, attributes, answers, address) &&
         address - mapping->base < mapping->size) {
         return true;
     }
@@ -135,9 +140,7 @@ void cmt_step_record_pieces(Batch *batch, Placement *placement, uint32_t site)
     uint64_t end = address + placement->padded;
     for (size_t i = 0; i < placement->count; i++) {
         const Mapping *chunk = i == 0 ? &placement->first : &placement->chunks[i];
-        /* A pool moves its pages between addresses, so a chunk goes by where it is, not by its id.
-         * Sizes differ only where there is no block query. */
-        uint64_t id = cmt_mix(cmt_mix(0, chunk->base), chunk->size) | UINT64_C(1) << 63;
+        uint64_t id = cmt_block_id(chunk);
         if (!cmt_ledger_block(batch->ledger, id)) {
             cmt_record(CMT_EVENT(BlockEvent, EVENT_BLOCK, ordinal, .id = id, .base = chunk->base,
                                  .size = chunk->size, .pool = (uintptr_t)placement->pool));
@@ -155,7 +158,7 @@ void cmt_step_record_pieces(Batch *batch, Placement *placement, uint32_t site)
     placement->chunks = NULL;
 }
 
-bool cmt_step_is_capturing(const Call *call)
+CMT_APART bool cmt_step_is_capturing(const Call *call)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     CUstream stream = call->stream;

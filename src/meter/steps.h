@@ -17,10 +17,16 @@ bool cmt_step_open_measured(Call *call, Batch *batch, Level *level, int64_t expe
 
 /* The block query. */
 typedef struct {
-    uint64_t id, base, size;
+    uint64_t base, size;
     CUmemoryPool pool;
 } Mapping;
 bool cmt_step_query(uint64_t address, Mapping *mapping);
+
+/* By where it is, not by the driver's id: that needs no query, and a pool moves its pages about. */
+static inline uint64_t cmt_block_id(const Mapping *mapping)
+{
+    return cmt_mix(cmt_mix(0, mapping->base), mapping->size) | 1;
+}
 
 static inline uint64_t cmt_padded(const Device *device, uint64_t bytes)
 {

@@ -1,4 +1,5 @@
 /* Stream-ordered allocations, and the calls at which their pools give memory back. */
+#include "base/hot.h"
 #include "meter/contexts.h"
 #include "meter/graphs.h"
 #include "meter/operations.h"
@@ -56,8 +57,7 @@ static void record_allocation(Call *call, Placement *placement, const Level *lev
     cmt_batch_close(&batch);
 }
 
-/* Not inlined, so that the usual path has a small frame. */
-__attribute__((noinline)) static void ask_and_record(Call *call, Placement *placement)
+CMT_APART static void ask_and_record(Call *call, Placement *placement)
 {
     if (!cmt_step_query(placement->address, &placement->first) && cmt_step_is_capturing(call)) {
         cmt_graphs_note_allocation(call);
@@ -80,7 +80,7 @@ __attribute__((noinline)) static void ask_and_record(Call *call, Placement *plac
     recent.epoch = cmt_pools_epoch;
 }
 
-static void after_alloc_async(Call *call)
+CMT_HOT static void after_alloc_async(Call *call)
 {
     Placement placement = {.address = cmt_call_output(call),
                            .requested = call->bytes,

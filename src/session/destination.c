@@ -2,11 +2,12 @@
 
 #include "base/settings.h"
 #include "base/units.h"
+#include "session/cancel.h"
 #include "session/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -130,7 +131,8 @@ static void set_old_journal_aside(const char *report, const char *journal)
     if (read(file, &header, sizeof header) == sizeof header &&
         memcmp(header.magic, JOURNAL_MAGIC, sizeof header.magic) == 0 && header.run != run_hash() &&
         flock(file, LOCK_EX | LOCK_NB) == 0) {
-        char aside[PATH_MAX] = "";
+        static char aside[PATH_MAX];
+        *aside = '\0';
         append(aside, report);
         add_pid(aside, header.pid);
         append(aside, CMT_JOURNAL_SUFFIX);
@@ -158,7 +160,7 @@ static int claim_at(Destination *destination, const char *pattern, Ledger *ledge
         if (tries > 0) {
             add_pid(report, getpid());
         }
-        char journal[PATH_MAX + sizeof CMT_JOURNAL_SUFFIX];
+        static char journal[PATH_MAX + sizeof CMT_JOURNAL_SUFFIX];
         snprintf(journal, sizeof journal, "%s" CMT_JOURNAL_SUFFIX, report);
         set_old_journal_aside(report, journal);
         failure = cmt_journal_create(&destination->journal, journal, run_hash(), cap, ledger);
@@ -188,16 +190,17 @@ static void tell_run(const Destination *destination)
     }
 }
 
-static bool claim(Destination *destination, Ledger *ledger)
+bool cmt_destination_claim(Destination *destination, Ledger *ledger)
 {
+    CMT_NOT_CANCELLABLE;
     const char *wanted = getenv("CUMEMTRACE_OUTPUT");
     wanted = wanted && *wanted ? wanted : USUAL_NAME;
-    char spare[PATH_MAX];
+    static char spare[PATH_MAX];
     const char *temporary = getenv("TMPDIR");
     snprintf(spare, sizeof spare, "%s/", temporary && *temporary ? temporary : P_tmpdir);
 
     /* A device or a pipe takes the report, but has no room for a journal beside it. */
-    char path[PATH_MAX];
+    static char path[PATH_MAX];
     make_path(path, wanted);
     struct stat status;
     bool is_stream = strncmp(path, "/dev/", strlen("/dev/")) == 0 && lstat(path, &status) == 0
@@ -217,15 +220,6 @@ static bool claim(Destination *destination, Ledger *ledger)
     }
     tell_run(destination);
     return true;
-}
-
-bool cmt_destination_claim(Destination *destination, Ledger *ledger)
-{
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    bool claimed = claim(destination, ledger);
-    pthread_setcancelstate(cancel_state, NULL);
-    return claimed;
 }
 
 bool cmt_destination_mend(Destination *destination, Ledger *ledger)

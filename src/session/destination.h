@@ -1,4 +1,6 @@
-/* Where this process's report and journal go. Creating the journal is what claims the path. */
+/* Where this process's report and journal go. Creating the journal is what claims the path.
+ * Needs the recorder's lock: its buffers are static, as the program's threads may have small
+ * stacks. */
 #ifndef CMT_SESSION_DESTINATION_H
 #define CMT_SESSION_DESTINATION_H
 

@@ -1,5 +1,6 @@
 #include "session/process.h"
 
+#include "session/cancel.h"
 #include "session/recorder.h"
 
 #include <errno.h>
@@ -93,8 +94,7 @@ void cmt_complain(const char *format, ...)
     }
     line[length++] = '\n';
 
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    CMT_NOT_CANCELLABLE;
     sigset_t raised, before;
     sigemptyset(&raised);
     sigaddset(&raised, SIGPIPE);
@@ -105,6 +105,5 @@ void cmt_complain(const char *format, ...)
         sigtimedwait(&raised, NULL, &(struct timespec){0});
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
 }

@@ -1,12 +1,15 @@
 #include "session/recorder.h"
 
+#include "base/hot.h"
 #include "base/settings.h"
+#include "session/cancel.h"
 #include "session/destination.h"
+#include "session/lock.h"
 #include "session/process.h"
 #include "session/reporter.h"
 
 #include <errno.h>
-#include <pthread.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,8 +20,7 @@ _Atomic RecorderState cmt_recorder_state;
 _Atomic uint64_t cmt_recorder_seq;
 _Thread_local bool cmt_is_inside;
 
-/* Held for well under a microsecond, so spinning first beats sleeping. */
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static Lock lock;
 static Ledger *ledger;
 static Destination destination;
 static pid_t owner;
@@ -30,7 +32,7 @@ typedef struct {
 } KnownNote;
 static KnownNote *known_notes;
 
-static void stop_locked(int cause)
+CMT_APART static void stop_locked(int cause)
 {
     if (atomic_exchange(&cmt_recorder_state, RECORDER_OFF) == RECORDER_ON) {
         if (destination.journal.header) {
@@ -40,44 +42,11 @@ static void stop_locked(int cause)
     }
 }
 
-void cmt_recorder_stop(int cause)
+CMT_APART void cmt_recorder_stop(int cause)
 {
-    pthread_mutex_lock(&lock);
+    cmt_lock(&lock);
     stop_locked(cause);
-    pthread_mutex_unlock(&lock);
-}
-
-bool cmt_recorder_start(void)
-{
-    pthread_mutex_lock(&lock);
-    bool starts = cmt_recorder_state == RECORDER_WAITING;
-    if (starts) {
-        ledger = cmt_ledger_new();
-        if (!ledger) {
-            cmt_complain("nothing will be recorded: %s", strerror(ENOMEM));
-        }
-        starts = ledger && cmt_destination_claim(&destination, ledger);
-        owner = starts ? getpid() : 0;
-        cmt_recorder_state = starts ? RECORDER_ON : RECORDER_OFF;
-    }
-    if (starts) {
-        cmt_process_describe();
-    }
-    cmt_recorder_unlock();
-    return starts;
-}
-
-Ledger *cmt_recorder_lock(void)
-{
-    if (!cmt_is_recording()) {
-        return NULL;
-    }
-    pthread_mutex_lock(&lock);
-    if (!cmt_is_recording()) {
-        pthread_mutex_unlock(&lock);
-        return NULL;
-    }
-    return ledger;
+    cmt_unlock(&lock);
 }
 
 static void commit(void)
@@ -91,10 +60,52 @@ static void commit(void)
     }
 }
 
+bool cmt_recorder_start(bool is_simulated)
+{
+    cmt_lock(&lock);
+    bool starts = cmt_recorder_state == RECORDER_WAITING;
+    if (starts) {
+        ledger = cmt_ledger_new();
+        /* Before there is a journal, so that none can lack it. */
+        const struct {
+            Event head;
+            char strings[16];
+        } simulated = {{NOTE_FACT, 0, sizeof simulated},
+                       "simulated\0"
+                       "1"};
+        starts = ledger && (!is_simulated || cmt_ledger_apply(ledger, &simulated.head));
+        if (!starts) {
+            cmt_complain("nothing will be recorded: %s", strerror(ENOMEM));
+        }
+        starts = starts && cmt_destination_claim(&destination, ledger);
+        owner = starts ? getpid() : 0;
+        cmt_recorder_state = starts ? RECORDER_ON : RECORDER_OFF;
+    }
+    if (starts) {
+
+        cmt_process_describe();
+    }
+    cmt_recorder_unlock();
+    return starts;
+}
+
+Ledger *cmt_recorder_lock(void)
+{
+    if (!cmt_is_recording()) {
+        return NULL;
+    }
+    cmt_lock(&lock);
+    if (!cmt_is_recording()) {
+        cmt_unlock(&lock);
+        return NULL;
+    }
+    return ledger;
+}
+
 void cmt_recorder_unlock(void)
 {
     commit();
-    pthread_mutex_unlock(&lock);
+    cmt_unlock(&lock);
 }
 
 void cmt_record(const Event *event)
@@ -109,7 +120,7 @@ void cmt_record(const Event *event)
     }
 }
 
-uint32_t cmt_record_once(const Event *note)
+CMT_APART uint32_t cmt_record_once(const Event *note)
 {
     static uint32_t counts[NOTE_SITE - NOTE_FACT + 1];
     KnownNote *known = NULL;
@@ -132,7 +143,8 @@ uint32_t cmt_record_once(const Event *note)
     return cmt_is_recording() ? known->id : 0;
 }
 
-uint32_t cmt_record_strings(EventType type, unsigned device, const char *first, const char *second)
+CMT_APART uint32_t cmt_record_strings(EventType type, unsigned device, const char *first,
+                                      const char *second)
 {
     size_t size = sizeof(StringsNote) + strlen(first) + 1 + (second ? strlen(second) + 1 : 0);
     size = (size + 7) / 8 * 8;
@@ -158,7 +170,7 @@ uint32_t cmt_record_strings(EventType type, unsigned device, const char *first, 
 
 void cmt_record_fact(unsigned device, const char *name, const char *format, ...)
 {
-    char value[PATH_MAX];
+    static char value[PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(value, sizeof value, format, arguments);
@@ -187,19 +199,24 @@ int64_t cmt_recorder_time(void)
 
 bool cmt_recorder_write_report(const char *path)
 {
+    CMT_NOT_CANCELLABLE;
     if (!cmt_recorder_lock()) {
         return false;
     }
     if (!cmt_destination_mend(&destination, ledger)) {
         cmt_recorder_state = RECORDER_OFF;
     }
-    Destination place = destination;
+    char *journal = strdup(destination.journal.path);
+    char *report = strdup(path ? path : destination.report);
     cmt_recorder_unlock();
-    return cmt_is_recording() &&
-           cmt_reporter_run(place.journal.path, path ? path : place.report, false);
+    bool written =
+        journal && report && cmt_is_recording() && cmt_reporter_run(journal, report, false);
+    free(journal);
+    free(report);
+    return written;
 }
 
-void cmt_recorder_report_failure(void)
+CMT_APART void cmt_recorder_report_failure(void)
 {
     /* Frameworks fail and retry as a matter of course. */
     const int64_t least_pause_ns = INT64_C(5000000000);
@@ -234,8 +251,7 @@ __attribute__((destructor)) static void finish(void)
         return;
     }
     int saved_errno = errno;
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    CMT_NOT_CANCELLABLE;
     /* If a signal handler called exit from inside a hook, this thread may hold the lock. The
      * journal is whole without it. */
     if (!cmt_is_inside) {
@@ -247,6 +263,5 @@ __attribute__((destructor)) static void finish(void)
         !cmt_setting_is_on("CUMEMTRACE_KEEP_JOURNAL")) {
         unlink(journal);
     }
-    pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
 }

@@ -30,7 +30,7 @@ static inline bool cmt_is_recording(void)
 }
 
 /* Makes the journal, if this is the first call. True for the thread that did. */
-bool cmt_recorder_start(void);
+bool cmt_recorder_start(bool is_simulated);
 void cmt_recorder_stop(int cause);
 
 /* NULL, and no lock, unless recording. */

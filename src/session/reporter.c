@@ -25,12 +25,12 @@ static char command_beside[PATH_MAX];
 void cmt_reporter_prepare(void)
 {
     Dl_info self;
-    char library[PATH_MAX];
+    static char library[PATH_MAX];
     if (!dladdr(command_beside, &self)) {
         return;
     }
     bool is_relative = self.dli_fname[0] != '/';
-    char given[2 * PATH_MAX];
+    static char given[2 * PATH_MAX];
     snprintf(given, sizeof given, "%s/%s", is_relative ? cmt_process_start_directory() : "",
              self.dli_fname);
     if (realpath(given, library)) {
@@ -44,9 +44,12 @@ typedef struct {
     char *variables[16];
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
-    int failure; /* of the spawn */
-    int status;
 } Job;
+
+/* The outcome of a job: 0, this, or the errno for which the command would not start. */
+enum {
+    COMMAND_FAILED = 255
+};
 
 /* exec makes any child one that sends SIGCHLD and that wait() sees. So this go-between, which
  * never calls exec and sends no signal, is the command's parent. It shares the program's memory,
@@ -57,15 +60,16 @@ static int go_between(void *argument)
     const unsigned long default_action[4] = {0};
     syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof(unsigned long));
     pid_t pid = 0;
-    job->failure = posix_spawnp(&pid, job->arguments[0], &job->actions, &job->attributes,
-                                job->arguments, job->variables);
-    if (!job->failure && syscall(SYS_wait4, pid, &job->status, 0, NULL) < 0) {
-        job->failure = errno;
+    int failure = posix_spawnp(&pid, job->arguments[0], &job->actions, &job->attributes,
+                               job->arguments, job->variables);
+    int status = -1;
+    if (!failure) {
+        syscall(SYS_wait4, pid, &status, 0, NULL);
     }
-    return 0;
+    return failure ? failure : status == 0 ? 0 : COMMAND_FAILED;
 }
 
-static void run_job(Job *job)
+static int run_job(Job *job)
 {
     enum {
         STACK_SIZE = 256 << 10
@@ -73,8 +77,7 @@ static void run_job(Job *job)
     char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED) {
-        job->failure = errno;
-        return;
+        return errno;
     }
     sigset_t all, before;
     sigfillset(&all);
@@ -82,13 +85,15 @@ static void run_job(Job *job)
     /* By its inner name: sanitizers intercept clone, and take it for fork. */
     extern int __clone(int (*)(void *), void *, int, void *, ...);
     pid_t pid = __clone(go_between, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, job);
-    if (pid < 0) {
-        job->failure = errno;
-    } else {
-        syscall(SYS_wait4, pid, NULL, __WCLONE, NULL);
+    int outcome = errno;
+    int status = -1;
+    if (pid > 0) {
+        syscall(SYS_wait4, pid, &status, __WCLONE, NULL);
+        outcome = WIFEXITED(status) ? WEXITSTATUS(status) : COMMAND_FAILED;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     munmap(stack, STACK_SIZE);
+    return outcome;
 }
 
 /* Not LD_PRELOAD, nor anything else that was meant for the program. */
@@ -112,7 +117,7 @@ bool cmt_reporter_run(const char *journal, const char *report, bool with_summary
     Job job = {
         .arguments = {command, "snapshot", (char *)journal, "-o", (char *)report,
                       with_summary ? NULL : "--quiet"},
-        .status = -1,
+
     };
     pass_variables(&job);
     /* A closed standard error must not keep the command from saying that it succeeded. */
@@ -124,22 +129,20 @@ bool cmt_reporter_run(const char *journal, const char *report, bool with_summary
     posix_spawnattr_setsigmask(&job.attributes, &blocked);
     posix_spawnattr_setflags(&job.attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_init(&job.actions);
-    if (!cmt_process_has_stderr()) {
-        job.failure =
-            posix_spawn_file_actions_addopen(&job.actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    }
-    if (!job.failure) {
-        run_job(&job);
-    }
+    int outcome = cmt_process_has_stderr()
+                      ? 0
+                      : posix_spawn_file_actions_addopen(&job.actions, STDERR_FILENO, "/dev/null",
+                                                         O_WRONLY, 0);
+    outcome = outcome ? outcome : run_job(&job);
     posix_spawn_file_actions_destroy(&job.actions);
     posix_spawnattr_destroy(&job.attributes);
 
-    bool written = !job.failure && job.status == 0;
+    bool has_started = outcome == COMMAND_FAILED;
     static atomic_bool has_complained;
-    if (!written && !atomic_exchange(&has_complained, true)) {
+    if (outcome != 0 && !atomic_exchange(&has_complained, true)) {
         cmt_complain("no report%s%s; 'cumemtrace snapshot JOURNAL -o REPORT' makes it from %s",
-                     job.failure ? ", as the cumemtrace command would not start: " : "",
-                     job.failure ? strerror(job.failure) : "", journal);
+                     has_started ? "" : ", as the cumemtrace command would not start: ",
+                     has_started ? "" : strerror(outcome), journal);
     }
-    return written;
+    return outcome == 0;
 }

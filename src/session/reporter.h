@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* Finds the command. Calls the dynamic loader, so hold no lock. */
+/* Finds the command, once. Calls the dynamic loader, so hold no lock. */
 void cmt_reporter_prepare(void);
 
 /* Waits for the report. The program sees no child and gets no SIGCHLD. Failures are printed. */

@@ -4,6 +4,7 @@
 #include "session/recorder.h"
 #include "stack/unwind.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +20,8 @@ typedef struct {
 typedef struct {
     const void *const *addresses;
     size_t count;
-    Module modules[MOST_NATIVE_FRAMES];
+    char path[PATH_MAX];
+    Module modules[];
 } Search;
 
 enum {
@@ -96,10 +98,9 @@ static void watch(const Module *module)
     }
 }
 
-static uint32_t record_module(const Module *module)
+static uint32_t record_module(const Module *module, char room[PATH_MAX])
 {
     char build_id[129];
-    char room[PATH_MAX];
     find_build_id(module, build_id, sizeof build_id);
     const char *path = find_path(module, room);
     uint32_t id = 0;
@@ -113,23 +114,31 @@ static uint32_t record_module(const Module *module)
 
 bool cmt_modules_locate(const void *const *addresses, size_t count, StackFrame *frames)
 {
-    Search search = {.addresses = addresses, .count = count};
-    cmt_each_loaded_module(find_addresses, &search);
+    Search *search = calloc(1, sizeof *search + count * sizeof(Module));
+    if (!search) {
+        cmt_recorder_stop(ENOMEM);
+        return false;
+    }
+    search->addresses = addresses;
+    search->count = count;
+    cmt_each_loaded_module(find_addresses, search);
     bool has_pytorch = false;
     for (size_t i = 0; i < count; i++) {
-        const Module *module = &search.modules[i];
+        const Module *module = &search->modules[i];
         frames[i].native = (NativeFrame){0};
         if (!module->headers) {
             continue;
         }
         size_t first = 0;
-        while (search.modules[first].headers != module->headers) {
+        while (search->modules[first].headers != module->headers) {
             first++;
         }
-        frames[i].native.module = first < i ? frames[first].native.module : record_module(module);
+        frames[i].native.module =
+            first < i ? frames[first].native.module : record_module(module, search->path);
         frames[i].native.offset = (uintptr_t)addresses[i] - module->bias;
         has_pytorch |= strstr(module->name, "libc10_cuda.so") != NULL;
     }
+    free(search);
     return has_pytorch;
 }
 

@@ -1,12 +1,12 @@
 #include "stack/stack.h"
 
+#include "base/hot.h"
 #include "session/recorder.h"
 #include "stack/modules.h"
 #include "stack/python.h"
 #include "stack/shortcut.h"
 #include "stack/unwind.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -82,7 +82,8 @@ static Stack add_known(uint64_t hash, StackBuffer *note, size_t count, Stack sta
     return stack;
 }
 
-static Stack walk_native(Caller caller)
+/* These two are not inlined, so that their buffers are never on the stack together. */
+CMT_APART static Stack walk_native(Caller caller)
 {
     const void *addresses[MOST_NATIVE_FRAMES];
     size_t count = cmt_unwind(caller, addresses);
@@ -105,8 +106,14 @@ static Stack walk_native(Caller caller)
     return stack;
 }
 
-static Stack join_python(Stack native, const PythonFrame *frames, size_t count, uint64_t hash)
+CMT_APART static Stack join_python(Stack native)
 {
+    PythonFrame frames[MOST_PYTHON_FRAMES];
+    uint64_t hash = 0;
+    size_t count = cmt_python_frames(frames, MOST_PYTHON_FRAMES, &hash);
+    if (count == 0) {
+        return native;
+    }
     Stack stack = native;
     hash = cmt_mix(hash, native.id);
     if (find_known(hash, &stack) > 0 || stack_count >= 2 * MOST_WHOLE_STACKS ||
@@ -133,10 +140,7 @@ Stack cmt_stack_capture(Caller caller)
     if (!cmt_shortcut_find(caller, &stack)) {
         stack = walk_native(caller);
     }
-    PythonFrame frames[MOST_PYTHON_FRAMES];
-    uint64_t hash = 0;
-    size_t count = cmt_python_frames(frames, MOST_PYTHON_FRAMES, &hash);
-    return count > 0 && stack.id ? join_python(stack, frames, count, hash) : stack;
+    return stack.id ? join_python(stack) : stack;
 }
 
 void cmt_stack_notice_unloads(void)

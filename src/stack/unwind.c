@@ -1,4 +1,5 @@
 #include "stack/unwind.h"
+#include "session/cancel.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -48,8 +49,10 @@ void cmt_unwind_prepare(void)
     /* The first call of each loads or opens what it needs. */
     void *addresses[2];
     backtrace(addresses, 2);
-    /* Made global, libunwind would take over the program's C++ exceptions. */
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    /* Made global, libunwind would take over the program's C++ exceptions. At a thread's end it
+     * takes a lock, later than ThreadSanitizer can bear. */
+    void *library =
+        dlsym(RTLD_DEFAULT, "__tsan_init") ? NULL : dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     Backtrace *function = library ? (Backtrace *)dlsym(library, "unw_backtrace") : NULL;
     dlerror();
     if (!function) {
@@ -84,6 +87,7 @@ size_t cmt_unwind(Caller caller, const void *addresses[MOST_NATIVE_FRAMES])
     enum {
         MOST_OWN_FRAMES = 16
     };
+    CMT_NOT_CANCELLABLE;
     void *all[MOST_OWN_FRAMES + MOST_NATIVE_FRAMES];
     pthread_rwlock_rdlock(&fork_guard);
     int total = choose_backtrace()(all, MOST_OWN_FRAMES + MOST_NATIVE_FRAMES);

@@ -29,6 +29,7 @@ static void sizes_are_written_for_people(void)
     CHECK_TEXT(cmt_bytes(40).text, "40 B");
     CHECK_TEXT(cmt_bytes(-2097152).text, "-2 MiB");
     CHECK_TEXT(cmt_bytes(552402944).text, "526.8 MiB");
+    CHECK_TEXT(cmt_bytes(1073741823).text, "1.00 GiB");
     CHECK_TEXT(cmt_bytes(CMT_UNKNOWN).text, "unknown");
     CHECK_TEXT(cmt_request_bytes(UINT64_MAX).text, "16.00 EiB");
     CHECK_TEXT(cmt_grouped(UINT64_MAX).text, "18,446,744,073,709,551,615");

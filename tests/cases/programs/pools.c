@@ -89,14 +89,21 @@ CASE(graph_allocation)
     cmt_case_read("end");
 }
 
+/* Unless its thread is relaxed, a pool allocation itself ruins a global capture. The thread is
+ * strict again for the calls at which the profiler asks the pools of its own accord. */
 static void *grow_pool(void *stream)
 {
     CUdeviceptr kept, passing;
     cmt_case_select(0);
     for (int i = 0; i < 4; i++) {
+        CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        MUST(cuThreadExchangeStreamCaptureMode(&mode));
         cmt_case_fact("kept", cuMemAllocAsync(&kept, 40 * MIB, stream));
         CUresult result = cuMemAllocAsync(&passing, 4 * KIB, stream);
         cmt_case_fact("passing", result ? result : cuMemFreeAsync(passing, stream));
+        MUST(cuThreadExchangeStreamCaptureMode(&mode));
+        size_t free_bytes, total_bytes;
+        MUST(cuMemGetInfo(&free_bytes, &total_bytes));
     }
     return NULL;
 }

@@ -137,6 +137,7 @@ static CUresult allocate(const Queue *queue, Pool *pool, CUdeviceptr *address, s
     if (queue->capture) {
         return cmt_graph_add_allocation(queue->capture, pool->device, size, address, NULL);
     }
+    TRY(cmt_capture_forbid());
     return cmt_pool_allocate(pool, size, address);
 }
 

@@ -1,0 +1,48 @@
+/* A lock for holds of well under a microsecond. It costs one atomic instruction where a mutex costs
+ * two, and a waiter that does not soon get it naps, so that a holder that was preempted can run. */
+#ifndef CMT_SESSION_LOCK_H
+#define CMT_SESSION_LOCK_H
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    _Alignas(64) atomic_bool is_held;
+} Lock;
+
+__attribute__((noinline)) static void cmt_lock_wait(Lock *lock)
+{
+    enum {
+        SPINS_BEFORE_NAPS = 500
+    };
+    int saved_errno = errno;
+    for (int spins = 0; atomic_load_explicit(&lock->is_held, memory_order_relaxed) ||
+                        atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);) {
+        if (spins < SPINS_BEFORE_NAPS) {
+            spins++;
+            __builtin_ia32_pause();
+        } else {
+            /* Not through glibc, where it is a cancellation point. */
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+        }
+    }
+    errno = saved_errno;
+}
+
+static inline void cmt_lock(Lock *lock)
+{
+    if (atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire)) {
+        cmt_lock_wait(lock);
+    }
+}
+
+static inline void cmt_unlock(Lock *lock)
+{
+    atomic_store_explicit(&lock->is_held, false, memory_order_release);
+}
+
+#endif
