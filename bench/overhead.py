@@ -106,6 +106,8 @@ class Race:
 
     def start_and_weigh(self, tools: Sequence[Tool]) -> dict[str, int]:
         """Starts them one by one. Gives the device memory of each beyond that of the first."""
+        # The driver takes 64 KiB more for every third process or so, whatever it runs under. So
+        # the first is weighed and ended, and the second is weighed in the same place.
         sizes = {}
         for tool in tools:
             before = self.workers[0].ask("used")
@@ -113,6 +115,9 @@ class Race:
             if self.workers[-1].tool is tool:
                 witness = self.workers[0 if self.program.shares_card else -1]
                 sizes[tool.name] = witness.ask("used") - before
+            if tool is tools[0]:
+                self.workers.pop().close()
+        self.start(tools[:1])
         return {name: size - sizes[tools[0].name] for name, size in sizes.items()}
 
     def run(self, workload: Workload, effort: float) -> dict[str, list[list[int]]]:

@@ -7,15 +7,15 @@
 enum {
     TRUST_SLOTS = 4096,
     AGREEMENTS_FOR_TRUST = 8,
-    TRUSTED_CALLS = 64,
+    TRUSTED_CALLS = 1024,
 };
 
 /* By site, under the recorder's lock: readings that agreed with the block, then calls since. */
-static uint8_t trust[TRUST_SLOTS];
+static uint16_t trust[TRUST_SLOTS];
 
 static bool is_reading_due(const Call *call, uint32_t site)
 {
-    uint8_t *count = &trust[site % TRUST_SLOTS];
+    uint16_t *count = &trust[site % TRUST_SLOTS];
     if (*count >= AGREEMENTS_FOR_TRUST && ++*count > AGREEMENTS_FOR_TRUST + TRUSTED_CALLS) {
         *count = AGREEMENTS_FOR_TRUST - 1;
     }
@@ -24,7 +24,7 @@ static bool is_reading_due(const Call *call, uint32_t site)
 
 static void check_block(Batch *batch, const Level *level)
 {
-    uint8_t *count = &trust[batch->event.site % TRUST_SLOTS];
+    uint16_t *count = &trust[batch->event.site % TRUST_SLOTS];
     bool agrees = cmt_level_settle(batch, level);
     *count = !agrees ? 0 : *count < AGREEMENTS_FOR_TRUST ? *count + 1 : *count;
 }

@@ -90,11 +90,12 @@ Device *cmt_device_open(int ordinal)
         return cmt_device(ordinal);
     }
     CMT_NOT_CANCELLABLE;
-    Device *device = calloc(1, sizeof *device);
+    Device *device = aligned_alloc(_Alignof(Device), sizeof *device);
     if (!device) {
         cmt_recorder_stop(ENOMEM);
         return NULL;
     }
+    memset(device, 0, sizeof *device);
     device->ordinal = (uint16_t)ordinal;
     Description description = {0};
     if (measure(device, &description) && cmt_recorder_lock()) {

@@ -55,14 +55,16 @@ typedef struct Device {
     int64_t resident_threads;
     int64_t page_size;
 
-    /* Calls begun in the high half; calls in progress in the low. */
-    _Atomic uint64_t activity;
-    _Atomic int64_t in_use; /* by every process, if nothing has moved unseen */
     _Atomic BlockQuery block_query;
     atomic_bool is_shared, has_managed, has_graph_memory;
     _Atomic uint32_t nvml_pid; /* how NVML lists this process; 0 if it does not */
     _Atomic size_t context_count, pool_count;
     KnownPool pools[MOST_POOLS];
+
+    /* Every call writes these, so they have a cache line of their own. */
+    _Alignas(
+        64) _Atomic uint64_t activity; /* calls begun in the high half, in progress in the low */
+    _Atomic int64_t in_use;            /* by every process, if nothing has moved unseen */
 
     /* Under the recorder's lock. */
     Claim claim;

@@ -11,29 +11,41 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static Baseline baselines[MOST_DEVICES];
-static _Atomic size_t baseline_count;
+typedef struct {
+    size_t count;
+    Baseline each[MOST_DEVICES];
+    NvmlProcesses list;
+} Baselines;
+
+/* Threads may race to cuInit. The first to store these read them before any had called it. */
+static Baselines *_Atomic baselines;
 
 static bool before_init(Call *call)
 {
     (void)call;
-    static atomic_bool was_called;
-    if (atomic_exchange(&was_called, true)) {
+    if (baselines) {
         return false;
     }
     CMT_NOT_CANCELLABLE;
     cmt_process_uses_driver();
-    static NvmlProcesses list;
-    size_t count = 0;
+    Baselines *own = calloc(1, sizeof *own);
+    if (!own) {
+        cmt_recorder_state = RECORDER_OFF;
+        cmt_complain("nothing will be recorded: %s", strerror(ENOMEM));
+        return false;
+    }
     for (unsigned index = 0; index < MOST_DEVICES && (index > 0 || cmt_nvml_open()); index++) {
         NvmlCard *card = cmt_nvml_card_at(index);
         NvmlMemory memory;
         if (cmt_nvml_memory(card, &memory)) {
-            cmt_nvml_processes(card, &list);
-            baselines[count++] = (Baseline){card, memory.free, cmt_level_listing(&list, 0)};
+            cmt_nvml_processes(card, &own->list);
+            own->each[own->count++] =
+                (Baseline){card, memory.free, cmt_level_listing(&own->list, 0)};
         }
     }
-    baseline_count = count;
+    if (!atomic_compare_exchange_strong(&baselines, &(Baselines *){NULL}, own)) {
+        free(own);
+    }
     return false;
 }
 
@@ -41,9 +53,10 @@ const Operation cmt_init = {.before = before_init, .starts = true};
 
 const Baseline *cmt_start_baseline(const Device *device)
 {
-    for (size_t i = 0; i < baseline_count; i++) {
-        if (baselines[i].card == device->card) {
-            return &baselines[i];
+    const Baselines *all = baselines;
+    for (size_t i = 0; all && i < all->count; i++) {
+        if (all->each[i].card == device->card) {
+            return &all->each[i];
         }
     }
     return NULL;

@@ -17,7 +17,7 @@ static char start_directory[PATH_MAX];
 static struct timespec start_time, start_clock;
 static struct stat first_stderr;
 static atomic_bool uses_driver;
-static bool has_started;
+static atomic_bool has_started;
 
 static void start_clocks(void)
 {
@@ -36,13 +36,12 @@ static void enter_child(void)
 /* Another library's constructor can reach the driver before this one has run. */
 __attribute__((constructor)) static void start(void)
 {
-    if (has_started) {
+    if (atomic_exchange(&has_started, true)) {
         return;
     }
-    has_started = true;
     int saved_errno = errno;
     if (!getcwd(start_directory, sizeof start_directory)) {
-        strcpy(start_directory, "."); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+        memcpy(start_directory, ".", sizeof ".");
     }
     fstat(STDERR_FILENO, &first_stderr);
     start_clocks();

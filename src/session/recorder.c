@@ -16,8 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
-_Atomic RecorderState cmt_recorder_state;
-_Atomic uint64_t cmt_recorder_seq;
+_Alignas(64) _Atomic RecorderState cmt_recorder_state;
+_Alignas(64) _Atomic uint64_t cmt_recorder_seq;
 _Thread_local bool cmt_is_inside;
 
 static Lock lock;

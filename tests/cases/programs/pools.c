@@ -102,8 +102,7 @@ static void *grow_pool(void *stream)
         CUresult result = cuMemAllocAsync(&passing, 4 * KIB, stream);
         cmt_case_fact("passing", result ? result : cuMemFreeAsync(passing, stream));
         MUST(cuThreadExchangeStreamCaptureMode(&mode));
-        size_t free_bytes, total_bytes;
-        MUST(cuMemGetInfo(&free_bytes, &total_bytes));
+        MUST(cuStreamDestroy(new_stream()));
     }
     return NULL;
 }
