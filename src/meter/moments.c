@@ -1,5 +1,6 @@
 #include "meter/moments.h"
 
+#include "cupti/cupti.h"
 #include "meter/operations.h"
 #include "meter/steps.h"
 
@@ -50,6 +51,9 @@ static bool observe_range(int first, int end, const char *mark, Account *account
     }
     int saved_errno = errno;
     cmt_is_inside = true;
+    if (!account && is_driver_up()) {
+        cmt_cupti_flush(!mark);
+    }
     bool any = false;
     for (int ordinal = first; ordinal < end && is_driver_up(); ordinal++) {
         Device *device = cmt_device(ordinal);

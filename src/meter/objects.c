@@ -1,5 +1,6 @@
 /* Things that are made and destroyed by handle, at a cost that only readings show: streams, pinned
  * host memory, managed memory and arrays. */
+#include "cupti/cupti.h"
 #include "meter/costs.h"
 #include "meter/operations.h"
 
@@ -9,8 +10,10 @@ static void after_create(Call *call)
     if (cmt_step_failed(call, call->bytes)) {
         return;
     }
+    uint64_t cupti_time = 0;
     if (operation->object == OBJECT_MANAGED) {
         call->device->has_managed = true;
+        cupti_time = cmt_cupti_time();
     }
     Batch batch;
     Level level;
@@ -18,6 +21,9 @@ static void after_create(Call *call)
         cmt_batch_add_object(&batch, operation->object,
                              call->out ? cmt_call_output(call) : call->handle, call->bytes,
                              call->context);
+        if (cupti_time) {
+            cmt_cupti_note_managed(batch.ledger, cmt_call_output(call), cupti_time);
+        }
         cmt_costs_close(&batch, &level);
     }
 }

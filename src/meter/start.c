@@ -1,5 +1,6 @@
 #include "meter/start.h"
 
+#include "cupti/cupti.h"
 #include "meter/moments.h"
 #include "meter/operations.h"
 #include "session/cancel.h"
@@ -125,6 +126,7 @@ bool cmt_start_recording(void)
             cmt_reporter_prepare();
             cmt_stack_prepare();
             describe_driver();
+            cmt_cupti_start();
             /* Handlers run last in, first out, so this one runs while the driver is still up. */
             atexit(cmt_moments_settle_all);
         }
