@@ -154,7 +154,7 @@ static void add_calls(Composer *composer)
     composer->report->calls_omitted = (int64_t)(ledger->seq - composer->report->calls.count);
 }
 
-void cmt_compose(Report *report, const Replay *replay)
+void cmt_compose_with(Report *report, const Replay *replay, NameCache *names)
 {
     Ledger *ledger = replay->ledger;
     Composer composer = {.report = report, .arena = &report->arena, .ledger = ledger};
@@ -165,7 +165,7 @@ void cmt_compose(Report *report, const Replay *replay)
         *CMT_PUSH(composer.arena, report->gaps) = cmt_arena_text(composer.arena, replay->gap);
     }
     cmt_notes_read(&composer);
-    cmt_frames_resolve(&composer);
+    cmt_frames_resolve(&composer, names);
     describe_process(&composer, replay);
     describe_surroundings(&composer);
     /* A site with no call is added only if a snapshot needs it. */
@@ -182,6 +182,13 @@ void cmt_compose(Report *report, const Replay *replay)
     HASH_CLEAR(hh, composer.known_frames);
     HASH_CLEAR(hh, composer.known_sites);
     cmt_findings_add(report);
+}
+
+void cmt_compose(Report *report, const Replay *replay)
+{
+    NameCache names = {.arena = &report->arena};
+    cmt_compose_with(report, replay, &names);
+    cmt_names_close(&names);
 }
 
 const char *cmt_compose_journal(Report *report, const char *path)

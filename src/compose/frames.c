@@ -1,8 +1,6 @@
 /* Recorded stacks as named frames. */
 #include "compose/internal.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 
 #define EVAL_FUNCTION "_PyEval_EvalFrameDefault"
@@ -35,17 +33,7 @@ static bool is_eval(const CodeAddress *address)
     return function && strcmp(function, EVAL_FUNCTION) == 0;
 }
 
-/* Template instances can run to many kilobytes. */
-static const char *tidy(Arena *arena, const char *text)
-{
-    enum {
-        LONGEST = 1000
-    };
-    bool is_long = text && strlen(text) > LONGEST;
-    return cmt_text_utf8(arena, is_long ? cmt_arena_printf(arena, "%.*s...", LONGEST, text) : text);
-}
-
-static void resolve_module(Arena *arena, CodeModule *module)
+static void resolve_module(NameCache *names, CodeModule *module)
 {
     CodeAddress *addresses = module->addresses.items;
     qsort(addresses, module->addresses.count, sizeof *addresses, by_offset);
@@ -56,17 +44,13 @@ static void resolve_module(Arena *arena, CodeModule *module)
         }
     }
     module->addresses.count = count;
-    cmt_resolve_addresses(arena, module->path, module->build_id, addresses, count);
+    cmt_names_resolve(names, module->path, module->build_id, addresses, count);
     CMT_EACH (address, module->addresses) {
         module->is_interpreter |= is_eval(address);
-        CMT_EACH (place, address->places) {
-            place->function = tidy(arena, place->function);
-            place->file = tidy(arena, place->file);
-        }
     }
 }
 
-void cmt_frames_resolve(Composer *composer)
+void cmt_frames_resolve(Composer *composer, NameCache *names)
 {
     CMT_EACH (stack, composer->stacks) {
         for (size_t i = 0; i < frame_count(*stack) && !(*stack)->native; i++) {
@@ -79,7 +63,7 @@ void cmt_frames_resolve(Composer *composer)
     }
     CMT_EACH (module, composer->modules) {
         if (module->addresses.count > 0) {
-            resolve_module(composer->arena, module);
+            resolve_module(names, module);
         }
     }
 }

@@ -47,7 +47,7 @@ int64_t cmt_index_for(Composer *composer, Known **table, const void *key, size_t
                       int64_t next);
 
 /* frames.c */
-void cmt_frames_resolve(Composer *composer);
+void cmt_frames_resolve(Composer *composer, NameCache *names);
 /* Native and Python frames, joined, innermost first. They are not in the report yet. */
 typedef CMT_LIST(ReportFrame) FrameList;
 FrameList cmt_frames_of(Composer *composer, Arena *scratch, uint32_t stack);

@@ -41,19 +41,20 @@ static RangeCell *find_or_add_cell(Ranges *ranges, uint64_t key)
     return cell;
 }
 
+// NOLINTBEGIN(clang-analyzer-core.NullDereference): what is removed is in its table and list
 static void forget(Ranges *ranges, Range *range)
 {
     RangeCell *cell = find_cell(ranges, cell_key(size_class(range), range->start));
     DL_DELETE2(cell->ranges, range, newer, older);
     if (!cell->ranges) {
-        HASH_DEL(ranges->cells,
-                 cell); // NOLINT(clang-analyzer-core.NullDereference): it is in there
+        HASH_DEL(ranges->cells, cell);
         free(cell);
     }
-    DL_DELETE(ranges->all, range); // NOLINT(clang-analyzer-core.NullDereference): as above
+    DL_DELETE(ranges->all, range);
     ranges->count--;
     free(range);
 }
+// NOLINTEND(clang-analyzer-core.NullDereference)
 
 static void sweep(Ranges *ranges, const Ledger *ledger)
 {
