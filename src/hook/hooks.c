@@ -35,12 +35,15 @@ static bool find_driver(void)
     if (library) {
         for (size_t i = 0; i < HOOK_COUNT; i++) {
             hooks[i].in_driver = cmt_real_dlsym(library, hooks[i].point.name);
-            /* Now, as later it would wipe an error that the program has yet to read. */
-            hooks[i].next = cmt_real_dlsym(RTLD_NEXT, hooks[i].point.name);
         }
 #define FIND(name, ...) cmt_driver.name = (CUresult(*)(__VA_ARGS__))cmt_real_dlsym(library, #name);
         CMT_DRIVER_QUERIES(FIND)
         cmt_driver.library = library;
+        /* Now, as later it would wipe an error that the program has yet to read; and last, as a
+         * thread that finds one set goes straight on. */
+        for (size_t i = 0; i < HOOK_COUNT; i++) {
+            hooks[i].next = cmt_real_dlsym(RTLD_NEXT, hooks[i].point.name);
+        }
     }
     dlerror();
     return library != NULL;

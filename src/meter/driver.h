@@ -47,6 +47,7 @@ typedef struct {
 /* Filled by the hooks when they find the driver; an older one lacks some. */
 extern Driver cmt_driver;
 
-#define CMT_ASK(name, ...) (cmt_driver.name && cmt_driver.name(__VA_ARGS__) == CUDA_SUCCESS)
+#define CMT_ASK(name, ...)                                                                         \
+    (cmt_driver.name && atomic_load(&cmt_driver.name)(__VA_ARGS__) == CUDA_SUCCESS)
 
 #endif

@@ -45,7 +45,7 @@ bool cmt_nvml_open(void)
     bool whole = library != NULL;
 #define FIND(name, ...) whole = whole && (name = (int (*)(__VA_ARGS__))dlsym(library, #name));
     FUNCTIONS(FIND)
-    if (whole && nvmlInit_v2() == 0) {
+    if (whole && atomic_load(&nvmlInit_v2)() == 0) {
         is_open = true;
     }
     dlerror();
@@ -55,20 +55,20 @@ bool cmt_nvml_open(void)
 NvmlCard *cmt_nvml_card_at(unsigned index)
 {
     NvmlCard *card = NULL;
-    return is_open && nvmlDeviceGetHandleByIndex_v2(index, &card) == 0 ? card : NULL;
+    return is_open && atomic_load(&nvmlDeviceGetHandleByIndex_v2)(index, &card) == 0 ? card : NULL;
 }
 
 NvmlCard *cmt_nvml_card(const char *uuid)
 {
     NvmlCard *card = NULL;
-    return is_open && nvmlDeviceGetHandleByUUID(uuid, &card) == 0 ? card : NULL;
+    return is_open && atomic_load(&nvmlDeviceGetHandleByUUID)(uuid, &card) == 0 ? card : NULL;
 }
 
 bool cmt_nvml_memory(NvmlCard *card, NvmlMemory *memory)
 {
     CMT_NOT_CANCELLABLE;
     MemoryV2 answer = {.version = sizeof answer | 2U << 24};
-    if (!card || nvmlDeviceGetMemoryInfo_v2(card, &answer) != 0) {
+    if (!card || atomic_load(&nvmlDeviceGetMemoryInfo_v2)(card, &answer) != 0) {
         return false;
     }
     *memory = (NvmlMemory){(int64_t)answer.total, (int64_t)answer.reserved, (int64_t)answer.free};
@@ -110,7 +110,7 @@ bool cmt_nvml_process_name(uint32_t pid, char *name, size_t size)
 {
     CMT_NOT_CANCELLABLE;
     char path[512] = "";
-    if (!is_open || nvmlSystemGetProcessName(pid, path, sizeof path - 1) != 0) {
+    if (!is_open || atomic_load(&nvmlSystemGetProcessName)(pid, path, sizeof path - 1) != 0) {
         return false;
     }
     const char *slash = strrchr(path, '/');
@@ -119,7 +119,7 @@ bool cmt_nvml_process_name(uint32_t pid, char *name, size_t size)
 
 bool cmt_nvml_driver_version(char *version, size_t size)
 {
-    return is_open && nvmlSystemGetDriverVersion(version, (unsigned)size) == 0;
+    return is_open && atomic_load(&nvmlSystemGetDriverVersion)(version, (unsigned)size) == 0;
 }
 
 void cmt_uuid_text(const char bytes[16], char text[CMT_UUID_TEXT_SIZE])

@@ -14,6 +14,10 @@ typedef struct {
     _Alignas(64) atomic_bool is_held;
 } Lock;
 
+/* In a program built with it, ThreadSanitizer sees this library's memcpy but not its atomics. */
+extern void __tsan_acquire(void *) __attribute__((weak));
+extern void __tsan_release(void *) __attribute__((weak));
+
 __attribute__((noinline)) static void cmt_lock_wait(Lock *lock)
 {
     enum {
@@ -38,10 +42,16 @@ static inline void cmt_lock(Lock *lock)
     if (atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire)) {
         cmt_lock_wait(lock);
     }
+    if (__tsan_acquire) {
+        __tsan_acquire(lock);
+    }
 }
 
 static inline void cmt_unlock(Lock *lock)
 {
+    if (__tsan_release) {
+        __tsan_release(lock);
+    }
     atomic_store_explicit(&lock->is_held, false, memory_order_release);
 }
 
