@@ -20,12 +20,18 @@ static void update_cache(Ledger *ledger, Pool *pool)
     }
 }
 
+static bool is_empty(const Pool *pool)
+{
+    return pool->live == 0 && pool->state.reserved == 0;
+}
+
+/* An empty pool is as good as none: it is dropped, and its owner with it. */
 static Pool *find_or_add_pool(DeviceBook *book, uint16_t device, uint64_t id)
 {
     Pool **link = &book->pools;
-    while (*link && (*link)->state.pool != id) {
+    while (*link && ((*link)->state.pool != id || is_empty(*link))) {
         Pool *pool = *link;
-        if (pool->live == 0 && pool->state.reserved == 0) {
+        if (is_empty(pool)) {
             *link = pool->next;
             free(pool);
         } else {
@@ -232,6 +238,11 @@ bool cmt_blocks_add_piece(Ledger *ledger, const PieceEvent *event)
     }
     DL_APPEND(block->pieces, piece);
     count_piece(ledger, piece, 1);
+    if (block->pool && !block->pool->state.site) {
+        /* Another thread's call saw the pool grow first, and could name no owner. */
+        block->pool->state.site = event->site;
+        update_cache(ledger, block->pool);
+    }
     uint64_t end = event->address - block->shape.base + event->padded;
     if (end > block->shape.mark) {
         block->shape.mark = end;
