@@ -15,6 +15,8 @@ function(add_profiler target name)
 endfunction()
 
 add_profiler(cumemtrace cumemtrace)
+# Under Ninja, the name above also means the command.
+add_custom_target(libcumemtrace DEPENDS cumemtrace)
 # A hot call passes through a dozen files. Those with top-level assembly cannot be merged.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   target_compile_options(cumemtrace PRIVATE -flto=auto)

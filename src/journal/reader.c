@@ -134,7 +134,7 @@ const char *cmt_journal_replay(Arena *arena, const char *path, Replay *replay)
         char *bytes = cmt_file_read(path, largest, &size);
         const char *cause =
             bytes ? cmt_journal_replay_bytes(arena, bytes, size, replay) : strerror(errno);
-        bool is_final = !cause && (!replay->gap || ((JournalHeader *)bytes)->stopped);
+        bool is_final = bytes && !cause && (!replay->gap || ((JournalHeader *)bytes)->stopped);
         free(bytes);
         if (is_final || !replay->has_writer || tries == MOST_TRIES) {
             return cause ? cmt_arena_printf(arena, "%s: %s", path, cause) : NULL;

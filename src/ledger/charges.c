@@ -81,6 +81,7 @@ CMT_APART bool cmt_charges_add(Ledger *ledger, const ChargeEvent *event)
         }
         charge->state = *event;
         charge->state.bytes = 0;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the head's prev is the tail
         DL_APPEND(book->charges, charge);
     }
     adjust(ledger, charge, event->bytes);

@@ -114,7 +114,8 @@ CMT_APART static bool keep_note(Ledger *ledger, const Event *note)
             (!ledger->devices[note->device] && !open_book(ledger, note->device))) {
             return false;
         }
-        ledger->sites[id] = (Site){.saved = {{SAVED_SITE, note->device, sizeof(SavedSite)}, id}};
+        ledger->sites[id] =
+            (Site){.saved = {.head = {SAVED_SITE, note->device, sizeof(SavedSite)}, .id = id}};
         ledger->site_count++;
     }
     memcpy(ledger->notes + ledger->notes_size, note, note->size);

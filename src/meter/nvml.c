@@ -43,7 +43,9 @@ bool cmt_nvml_open(void)
     }
     void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
     bool whole = library != NULL;
-#define FIND(name, ...) whole = whole && (name = (int (*)(__VA_ARGS__))dlsym(library, #name));
+#define FIND(name, ...)                                                                            \
+    atomic_store(&name, whole ? (int (*)(__VA_ARGS__))dlsym(library, #name) : NULL);               \
+    whole = whole && atomic_load(&name);
     FUNCTIONS(FIND)
     if (whole && atomic_load(&nvmlInit_v2)() == 0) {
         is_open = true;

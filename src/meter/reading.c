@@ -104,12 +104,16 @@ static void name_neighbours(Level *level, const Device *device, const NvmlProces
 static void read_list(Level *level, const Device *device, int most_tries)
 {
 
-    NvmlProcesses *list = device->card ? malloc(sizeof *list) : NULL;
-    if (device->card && !list) {
-        cmt_recorder_stop(ENOMEM);
-    }
     level->is_steady = false;
-    for (int tries = 1; list && tries <= most_tries && !level->is_steady; tries++) {
+    if (!device->card) {
+        return;
+    }
+    NvmlProcesses *list = malloc(sizeof *list);
+    if (!list) {
+        cmt_recorder_stop(ENOMEM);
+        return;
+    }
+    for (int tries = 1; tries <= most_tries && !level->is_steady; tries++) {
         level->has_list = cmt_nvml_processes(device->card, list);
         int64_t again = 0;
         if (!level->has_list || !read_in_use(device, &again)) {
