@@ -84,7 +84,7 @@ static inline void script_start(Script *script, uint64_t seed, EventSink *sink, 
     tell_strings(script, NOTE_MODULE, "/nowhere/app", "0123abcd");
     tell_stack(script, 0, (StackFrame){.native = {.module = 1, .offset = 4096}});
     for (uint32_t line = 1; line <= SITES; line++) {
-        tell_stack(script, 1, (StackFrame){.script = {2, 2, line}});
+        tell_stack(script, 1, (StackFrame){.script = {2, 2, line, 0}});
     }
     for (script->ordinal = 0; script->ordinal < DEVICES; script->ordinal++) {
         char number[32];
