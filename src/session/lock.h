@@ -1,5 +1,6 @@
 /* A lock for holds of well under a microsecond. It costs one atomic instruction where a mutex costs
- * two, and a waiter that does not soon get it naps, so that a holder that was preempted can run. */
+ * two. A waiter naps at once: threads that meet here are already fighting over the driver's lock,
+ * and spinning measured slower. */
 #ifndef CMT_SESSION_LOCK_H
 #define CMT_SESSION_LOCK_H
 
@@ -20,20 +21,11 @@ extern void __tsan_release(void *) __attribute__((weak));
 
 __attribute__((noinline)) static void cmt_lock_wait(Lock *lock)
 {
-    enum {
-        SPINS_BEFORE_NAPS = 500
-    };
     int saved_errno = errno;
-    for (int spins = 0; atomic_load_explicit(&lock->is_held, memory_order_relaxed) ||
-                        atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);) {
-        if (spins < SPINS_BEFORE_NAPS) {
-            spins++;
-            __builtin_ia32_pause();
-        } else {
-            /* Not through glibc, where it is a cancellation point. */
-            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
-        }
-    }
+    do {
+        /* Not through glibc, where it is a cancellation point. */
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+    } while (atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire));
     errno = saved_errno;
 }
 
