@@ -4,6 +4,7 @@ import subprocess
 
 import harness
 import pytest
+
 from cupti import scenes
 
 TOOLKIT = scenes.BUILT / "toolkit"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import harness
 import pytest
+
 from cupti import scenes
 
 PROGRAMS = Path(__file__).parent / "programs"
