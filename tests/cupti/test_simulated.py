@@ -60,7 +60,7 @@ def test_it_is_found(run, tmp_path, env):
 
 
 def without_the_machines_own(folder):
-    """The loader gives up on a name at a file that is no library, so this hides an installed one."""
+    """The loader gives up on a name at a file that is no library, which hides a real one."""
     for major in (12, 13):
         (folder / f"libcupti.so.{major}").touch()
     return {"LD_LIBRARY_PATH": f"{DRIVER_PATH}:{folder}", "CUDA_HOME": folder}
