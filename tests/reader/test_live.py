@@ -4,13 +4,12 @@ import json
 import re
 import sys
 
+import cumemtrace
 import harness
 import pytest
 from cases.machine import FIRST_CONTEXT
-from harness import MIB
-
-import cumemtrace
 from cumemtrace._words import parse_size
+from harness import MIB
 
 PROGRAM = """\
 import json, sys, cumemtrace, gpu
@@ -24,7 +23,7 @@ seen["account"] = account and account._asdict()
 seen["absent"] = [cumemtrace.read_account(device) for device in (-1, 1, 1000)]
 seen["marks"] = [cumemtrace.mark(name) for name in ("epoch 1", "é" * 200, "a\\0b\\udcff")]
 seen["written"] = cumemtrace.write_report("now.json")
-seen["heavy"] = [name for name in ("pandas", "numpy", "pyarrow", "matplotlib") if name in sys.modules]
+seen["heavy"] = list({"pandas", "numpy", "pyarrow", "matplotlib"} & sys.modules.keys())
 print(json.dumps(seen))
 """
 
@@ -46,7 +45,11 @@ def test_under_the_profiler(run, python_env):
     now = cumemtrace.load(done.directory / "now.json")
     assert list(now.processes["ended"]) == ["running"]
     allocator = now.allocators.query("moment == 'epoch 1'").iloc[0]
-    assert list(allocator[["name", "allocated_bytes", "reserved_bytes"]]) == ["é" * 15, MIB, 6 * MIB]
+    assert list(allocator[["name", "allocated_bytes", "reserved_bytes"]]) == [
+        "é" * 15,
+        MIB,
+        6 * MIB,
+    ]
 
 
 def test_without_it_nothing_happens(run, python_env):

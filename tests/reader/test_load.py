@@ -5,16 +5,15 @@ import os
 import random
 import weakref
 
+import cumemtrace
 import harness
 import pandas as pd
 import pytest
+from cumemtrace import _reports, _store
+from cumemtrace._tables import TABLES
 from harness import MIB
 from invariants import BUCKETS
 from reports import context, finding, report, site, write
-
-import cumemtrace
-from cumemtrace import _reports, _store
-from cumemtrace._tables import TABLES
 
 LEAKY = harness.ROOT / "examples/reports/leaky.json"
 EVERY_FIELD = harness.ROOT / "tests/data/diff/every-field.json"
@@ -56,7 +55,9 @@ def test_a_real_report():
 
 def test_no_column_is_misspelt():
     run = cumemtrace.load(EVERY_FIELD)
-    empty = {(name, c) for name in TABLES for c, all_ in getattr(run, name).isna().all().items() if all_}
+    empty = {
+        (name, c) for name in TABLES for c, all_ in getattr(run, name).isna().all().items() if all_
+    }
     assert empty == set()
 
 

@@ -71,7 +71,9 @@ def test_a_first_context_stands_apart(profiled):
     head, culprit, context = profiled["first_context_over"].splitlines()
     assert "took 10 MiB on device 1" in head
     assert f"10 MiB at its peak: {LINES['second_device']} " in culprit
-    cost, line = re.search(r"not counted: (\S+) MiB for a first context, at (\S+)", context).groups()
+    cost, line = re.search(
+        r"not counted: (\S+) MiB for a first context, at (\S+)", context
+    ).groups()
     assert cost in (f"{size / MIB:.1f}" for size in (FIRST_CONTEXT, FURTHER_CONTEXT))
     assert line == LINES["context"]
 

@@ -4,13 +4,12 @@ import io
 import json
 from html.parser import HTMLParser
 
+import cumemtrace
 import harness
 import pytest
 from harness import MIB
 from matplotlib.figure import Figure
 from reports import context, finding, report, site, write
-
-import cumemtrace
 
 HOSTILE = "<script>$\\oops{$</script>"
 TILES = site("tiles", count=4, requested=3 * MIB, granularity=MIB)

@@ -54,7 +54,9 @@ def _legend(ax: Axes) -> None:
     """Beside the plot, in the order of the stack."""
     handles, labels = ax.get_legend_handles_labels()
     if handles:
-        ax.legend(handles[::-1], labels[::-1], loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        ax.legend(
+            handles[::-1], labels[::-1], loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+        )
 
 
 def _layers(rows: list[Json]) -> list[tuple[Any, Any, dict[str, Any]]]:

@@ -69,8 +69,10 @@ class Watch:
 
     def _excess(self, report: Json, device: Json, limit: int) -> str | None:
         before = self._before.get(device["ordinal"])
-        had_context = before is not None and before.context_bytes > 0
-        context = None if had_context else _first_context(report, device, self._marks(device))
+        context = _new_context(report, device, self._marks(device))
+        # A device that was reset keeps the little that cuInit took. Any more is a live context.
+        if context and before and before.context_bytes > context[1] // 4:
+            context = None
         excused = context[1] if context else 0
         taken = self._rise(device["ordinal"]) - excused
         if taken <= limit:
@@ -87,7 +89,7 @@ class Watch:
         return "\n".join(lines)
 
     def _marks(self, device: Json) -> list[Json]:
-        """The device's marks from the opening one on, which is empty if it came too early."""
+        """The device's marks from the opening one on. Before a first context, that holds nothing."""
         marks = [snapshot for snapshot in device["snapshots"] if snapshot["kind"] == "mark"]
         openings = [i for i, mark in enumerate(marks) if mark["name"] == self._opening]
         if device["ordinal"] in self._before and openings:
@@ -95,8 +97,8 @@ class Watch:
         return [{"time_ns": 0, "sites": []}, *marks]
 
 
-def _first_context(report: Json, device: Json, marks: list[Json]) -> tuple[int, int] | None:
-    """The site and cost of the context that the stretch made before it could allocate."""
+def _new_context(report: Json, device: Json, marks: list[Json]) -> tuple[int, int] | None:
+    """The site and cost of the first context that the stretch made."""
     sites = {
         site["id"]: site
         for site in report["sites"]
@@ -107,8 +109,8 @@ def _first_context(report: Json, device: Json, marks: list[Json]) -> tuple[int, 
         if is_creation and call["time_ns"] >= marks[0]["time_ns"]:
             return call["site"], call["delta_bytes"]
     # A long run's list of calls has gaps.
-    held = (each for each in marks[-1]["sites"] if each["site"] in sites)
-    return min(((each["site"], each["used_bytes"]) for each in held), default=None)
+    growth = Counter(_held(marks[-1])) - Counter(_held(marks[0]))
+    return min((each for each in growth.items() if each[0] in sites), default=None)
 
 
 def _culprits(
@@ -127,8 +129,9 @@ def _culprits(
         for site, size in (+growth).most_common(MOST_LINES)
     ]
     # Only the whole run's peak has a list of sites.
-    if not has_peak and highest["interval_site"] is not None:
-        lines.insert(0, f"  its largest call: {_site_words(report, highest['interval_site'])}")
+    largest = highest["interval_site"]
+    if not has_peak and largest not in (None, context and context[0]):
+        lines.insert(0, f"  its largest call: {_site_words(report, largest)}")
     return lines
 
 

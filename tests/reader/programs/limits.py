@@ -1,9 +1,8 @@
 """Tests with limits, which test_plugin.py runs in this order. Some are meant to fail."""
 
+import cumemtrace
 import gpu
 import pytest
-
-import cumemtrace
 
 limit = pytest.mark.limit_gpu_memory
 
