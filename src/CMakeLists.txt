@@ -28,10 +28,10 @@ target_link_libraries(cmt_core PUBLIC cmt_settings ${CJSON_LIBRARY} ${CMAKE_DL_L
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(cumemtrace_cli ${cli_sources})
-set_target_properties(cumemtrace_cli PROPERTIES OUTPUT_NAME cumemtrace)
+set_target_properties(cumemtrace_cli PROPERTIES OUTPUT_NAME cumemtrace EXPORT_NAME command)
 target_link_libraries(cumemtrace_cli PRIVATE cmt_core)
 
-install(TARGETS cumemtrace_cli)
+install(TARGETS cumemtrace_cli EXPORT cumemtrace)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 
 # Parts with build rules of their own.

@@ -55,10 +55,9 @@ def test_a_real_report():
 
 def test_no_column_is_misspelt():
     run = cumemtrace.load(EVERY_FIELD)
-    empty = {
-        (name, c) for name in TABLES for c, all_ in getattr(run, name).isna().all().items() if all_
-    }
-    assert empty == set()
+    for name in TABLES:
+        table = getattr(run, name)
+        assert list(table.columns[table.isna().all()]) == [], name
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,11 @@ def test_a_first_context_stands_apart(profiled):
     assert line == LINES["context"]
 
 
+def test_a_further_context_counts(profiled):
+    assert f"took {FURTHER_CONTEXT / MIB:.1f} MiB" in profiled["further_context"]
+    assert LINES["further"] in profiled["further_context"]
+
+
 def test_other_failures_say_their_cause(profiled):
     assert "has made no CUDA context" in profiled["without_a_context"]
     assert profiled["own_failure"] == "RuntimeError: the test's own error"
@@ -89,7 +94,7 @@ def test_without_the_profiler_no_limit_passes(outcomes):
     assert bare.pop("unmarked") is None
     assert bare.pop("skipped") == "unconditional skip"
     del bare["bad_size"]
-    assert len(bare) == 11
+    assert len(bare) == 12
     assert all("Run 'cumemtrace run -- pytest'" in message for message in bare.values())
 
 

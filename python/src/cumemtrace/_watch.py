@@ -89,7 +89,7 @@ class Watch:
         return "\n".join(lines)
 
     def _marks(self, device: Json) -> list[Json]:
-        """The device's marks from the opening one on. Before a first context, that holds nothing."""
+        """The device's marks from the opening one on, which holds nothing before a context."""
         marks = [snapshot for snapshot in device["snapshots"] if snapshot["kind"] == "mark"]
         openings = [i for i, mark in enumerate(marks) if mark["name"] == self._opening]
         if device["ordinal"] in self._before and openings:

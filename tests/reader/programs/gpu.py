@@ -11,6 +11,10 @@ def start(device=0):
     assert driver.cuCtxSetCurrent(context) == 0
 
 
+def add_context():
+    assert driver.cuCtxCreate_v2(ctypes.byref(ctypes.c_void_p()), 0, 0) == 0
+
+
 def reset(device=0):
     assert driver.cuDevicePrimaryCtxReset_v2(device) == 0
 

@@ -71,6 +71,11 @@ def test_context_made_again():
     gpu.take(8)
 
 
+@limit("8MiB")
+def test_further_context():
+    gpu.add_context()  # line: further
+
+
 @limit(0)
 def test_own_failure():
     gpu.take(2)
