@@ -42,6 +42,5 @@ and really took, and writes a report whose parts add up to the byte.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # addr2line gives native frames their lines, and libunwind makes stacks cheaper.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils, libunwind8")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/triggers)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

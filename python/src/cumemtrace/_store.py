@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ._files import Json, ReportError, parse
-from ._tables import TABLES
+from ._tables import TABLES, pack, unpack
 
 
 class Stored:
@@ -16,7 +16,7 @@ class Stored:
         self._version = self._file_version()
         report = parse(path)
         self._kept = {
-            name: self._convert(report, name)
+            name: pack(self._convert(report, name))
             for name, table in TABLES.items()
             if keeps_long_tables or not table.is_long
         }
@@ -25,7 +25,7 @@ class Stored:
         """This report's part of each table named. The file is read once at most."""
         report = {} if self._kept.keys() >= set(names) else self.read_again()
         for name in names:
-            yield self._kept[name] if name in self._kept else self._convert(report, name)
+            yield unpack(self._kept[name]) if name in self._kept else self._convert(report, name)
 
     def read_again(self) -> Json:
         if self._file_version() != self._version:

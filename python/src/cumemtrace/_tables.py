@@ -240,3 +240,17 @@ def schema_for_pandas(part: Any) -> Any:
     """With the notes by which `pandas.read_parquet` keeps integers that have nulls exact."""
     notes = pa.Schema.from_pandas(to_pandas([part]), preserve_index=False).metadata
     return part.schema.with_metadata(notes)
+
+
+def pack(part: Any) -> bytes:
+    """Compresses a part. As Arrow objects, a small one takes several times its size."""
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_stream(sink, part.schema, options=options) as writer:
+        writer.write_table(part)
+    return bytes(sink.getvalue())
+
+
+def unpack(packed: bytes) -> Any:
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    return pa.ipc.open_stream(packed, options=options).read_all()
