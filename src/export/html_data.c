@@ -94,7 +94,7 @@ static bool is_own_frame(const Report *report, ReportFrame frame, bool under_pyt
                              .module = under_python ? CMT_UNKNOWN : frame.module};
     Report trial = {.modules = report->modules};
     trial.frames.items = (ReportFrame[]){installed, frame};
-    ReportSite site = {.stack = {(int64_t[]){0, 1}, 2}};
+    ReportSite site = {.stack = {.items = (int64_t[]){0, 1}, .count = 2}};
     Arena scratch = {0};
     bool is_own = cmt_label_location(&trial, &scratch, &site) == 1;
     cmt_arena_free(&scratch);

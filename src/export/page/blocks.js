@@ -2,7 +2,7 @@
 
 const BLOCK_PARTS = [
   { colour: "requested", label: "live" },
-  { colour: "managed", label: "padding" },
+  { colour: "cached", label: "padding" },
   { colour: "fragmentation", label: "hole" },
   { colour: "granularity", label: "never used" },
 ];
@@ -48,8 +48,7 @@ function drawBlocks() {
     distinct.set(look, { block, copies: (distinct.get(look)?.copies ?? 0) + 1 });
   }
   const note = blocks.length
-    ? `The report maps the worst ${counted(blocks.length, "block")}. Addresses rise to the right. ` +
-      "A block goes back to the card only when all of it is free."
+    ? "Addresses rise to the right. A block goes back to the card only when all of it is free."
     : ["peak", "exit", "oom"].includes(kind)
       ? "The report maps no block with waste at this moment."
       : "Blocks are mapped at the peak, at exit and when memory runs out.";

@@ -18,7 +18,9 @@ function frameTooltip({ label, path, value, entries }) {
 
 function frameButton(box, wanted, pixels) {
   const { node, row, left, width, isAbove } = box;
-  const text = `${node.label} · ${flameValue(node.value)}`;
+  // Boxes cut text at its end, and in a library the function says more than the file.
+  const label = node.kind === "python" ? node.label.replace(/^(\S+) in (.+)/, "$2 ($1)") : node.label;
+  const text = `${label} · ${flameValue(node.value)}`;
   const names = [node.kind, isAbove && "above", wanted && nodeMatches(node, wanted) && "match"];
   const attributes = {
     type: "button",
@@ -110,8 +112,8 @@ function startFlame() {
   const metrics = [...new Set(["used", "requested", "waste", report.metric])];
   fill(byId("metrics"), metrics.map((value) => html("button", { type: "button", value, click: choose }, spaced(value))));
   const frames = byId("flame-frames");
-  if (!report.frames.some((frame) => frame.python)) frames.querySelector("[value=python]").remove();
-  frames.value = report.frames.some((frame) => frame.own) ? "own" : "all";
+  frames.value = ["python", "own"].find((kind) => report.frames.some((frame) => frame[kind])) ?? "all";
+  if (frames.value !== "python") frames.querySelector("[value=python]").remove();
   frames.addEventListener("change", rebuildFlame);
   byId("flame-search").addEventListener("input", drawFlame);
   byId("flame-reset").addEventListener("click", () => zoomFlame(flame.root));

@@ -4,11 +4,13 @@ const SUMMED = ["used", "waste", "live_count", ...report.buckets];
 const NOTHING = Object.fromEntries(SUMMED.map((name) => [name, 0n]));
 
 // A library's function that says what a stack was for: its innermost Python one, or else the one
-// that the user's code called.
+// that the user's code called. PyTorch's backward pass has neither, as it has threads of its own.
 function purposeOf({ stack, kernel }) {
   const own = stack.findIndex((frame) => frame.own);
   const inner = own < 0 ? stack : stack.slice(0, own);
-  return (inner.find((frame) => frame.python) ?? stack[own - 1])?.name ?? kernel;
+  const isBackward = (frame) => /Backward\d*::apply$/.test(frame.name);
+  const telling = inner.find((frame) => frame.python) ?? stack[own - 1] ?? inner.find(isBackward);
+  return telling?.name?.split("::").slice(-2).join("::") ?? kernel;
 }
 
 const GROUPINGS = {
@@ -51,6 +53,20 @@ function groupRows(holdings, grouping) {
   return [...rows.values()].map((row) => Object.assign(row, addUp(row.holdings)));
 }
 
+// A long run of native libraries' frames is folded, so that the user's own stand out.
+function stackLines(stack) {
+  const isNative = (frame) => !frame.own && !frame.python;
+  const line = ({ label, path, own }) => html("code", { class: own ? "own" : null, title: path }, label);
+  const runs = [];
+  stack.forEach((frame, i) => {
+    if (i > 0 && isNative(frame) && isNative(stack[i - 1])) runs.at(-1).push(frame);
+    else runs.push([frame]);
+  });
+  const folded = (run) =>
+    html("details", {}, html("summary", {}, counted(run.length, "native frame")), run.map(line));
+  return runs.map((run) => (run.length > 3 && runs.length > 1 ? folded(run) : run.map(line)));
+}
+
 function siteDetail(row) {
   const { calls, smallest, largest, asked, taken, kernel, key, stack } = row.sites[0];
   const each = smallest === largest ? exact(largest) : `${exact(smallest)} to ${exact(largest)}`;
@@ -60,11 +76,9 @@ function siteDetail(row) {
     taken > 0n && `Took ${size(taken)} in all.`,
     kernel && `Kernel: ${kernel}.`,
   ];
-  const frameItem = ({ label, path, own }) =>
-    html("li", { class: own ? "own" : null, title: path }, html("code", {}, label));
   return [
     html("p", {}, facts.filter(Boolean).join(" "), " ", quiet(`Key ${key}`)),
-    html("ol", { class: "stack" }, stack.map(frameItem)),
+    html("div", { class: "stack" }, stackLines(stack)),
   ];
 }
 
@@ -90,13 +104,13 @@ function siteRow(row, mostUsed) {
   };
   const button = dress(link(row.label, open), { "aria-expanded": isGroup ? null : false }, []);
   const aside = isGroup ? counted(row.sites.length, "stack") : row.purpose && `via ${row.purpose}`;
+  const facts = [row.call, aside].filter(Boolean).join(" · ");
   const length = `width: ${(100 * Number(positive(row.used))) / Number(mostUsed || 1n)}%`;
   return html(
     "tr",
     { class: "site" },
-    html("td", { title: [row.label, aside].filter(Boolean).join(" ") }, button, " ", quiet(aside)),
-    html("td", { title: row.call }, row.call),
-    html("td", {}, bar(bucketShares(row), length)),
+    html("td", { class: "where", title: row.label }, button, html("p", { class: "hint" }, facts)),
+    html("td", { class: "share" }, bar(bucketShares(row), length)),
     figureCells(row),
   );
 }

@@ -1,18 +1,17 @@
 // The table of sites: its search, order and pages.
 
-const FIRST_ROWS = 15;
+const FIRST_ROWS = 12;
 const MORE_ROWS = 100;
 const COLUMNS = [
-  { name: "label", title: "Where", isText: true, width: "auto" },
-  { name: "call", title: "Call", isText: true, width: "19%" },
-  { width: "7%" },
-  { name: "used", title: "Used", width: "92px" },
-  { name: "requested", title: "Requested", width: "106px" },
-  { name: "context", title: "Context", width: "92px" },
-  { name: "waste", title: "Waste", width: "92px" },
-  { name: "live_count", title: "Live", width: "68px" },
-  { name: "calls", title: "Calls", width: "84px" },
-  { name: "failed", title: "Failed", width: "72px" },
+  { name: "label", title: "Where", isText: true },
+  {},
+  { name: "used", title: "Used" },
+  { name: "requested", title: "Requested" },
+  { name: "context", title: "Context" },
+  { name: "waste", title: "Waste" },
+  { name: "live_count", title: "Live" },
+  { name: "calls", title: "Calls" },
+  { name: "failed", title: "Failed" },
 ];
 
 const table = { rows: [], limit: FIRST_ROWS, order: "used", ascending: false, pick: null };
@@ -42,7 +41,7 @@ function drawSites() {
   table.rows = groupRows(holdings, byId("site-grouping").value);
   table.limit = FIRST_ROWS;
   fill(byId("site-pick"), pick && `Only: ${pick.name.slice(0, 40)} ✕`).hidden = !pick;
-  const label = html("td", { colspan: 3 }, `Total of ${counted(holdings.length, "site")}`);
+  const label = html("td", { colspan: 2 }, `Total of ${counted(holdings.length, "site")}`);
   fill(byId("site-table").tFoot, html("tr", {}, label, figureCells(addUp(holdings))));
   drawSiteRows();
 }
@@ -59,13 +58,13 @@ function listSites(sites, name) {
   first?.focus({ preventScroll: true });
 }
 
-function titleCell({ name, title, isText, width }) {
+function titleCell({ name, title, isText }) {
   const sort = () => {
     table.ascending = table.order === name ? !table.ascending : Boolean(isText);
     table.order = name;
     drawSiteRows();
   };
-  const attributes = { scope: "col", class: isText ? null : "number", style: `width: ${width}` };
+  const attributes = { scope: "col", class: isText ? null : "number" };
   return html(name ? "th" : "td", attributes, name && link(title, sort));
 }
 

@@ -46,7 +46,7 @@ function drawTimeline() {
   const names = byId("whole-card").checked ? [...Object.keys(CARD_LAYERS), ...BUCKETS, "free"] : BUCKETS;
   const layers = names.filter((name) => all.some((point) => point[name]));
   const hasNegative = all.some((point) => point.unattributed < 0n);
-  const room = { width: chart.clientWidth, height: chart.clientHeight };
+  const room = { width: Math.max(chart.clientWidth, 200), height: chart.clientHeight };
   timeline.plot = scalePlot({ points, layers, from, to, hasNegative, ...room });
   fill(chart, drawPlot(timeline.plot));
   fill(

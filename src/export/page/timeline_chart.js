@@ -35,7 +35,7 @@ function scalePlot(plot) {
 }
 
 function axes({ from, to, top, left, right, base, x, y }) {
-  const step = timeStep(to - from, (right - left) / 110);
+  const step = timeStep(to - from, Math.max(2, (right - left) / 110));
   const times = ticksOf(from, to, step).filter((time) => x(time) < right - 18);
   return [
     ticksOf(0, top, 2 ** Math.max(0, Math.ceil(Math.log2(top / 6)))).map((bytes) => [
