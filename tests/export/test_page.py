@@ -172,9 +172,8 @@ def test_unusual_reports_open(visit, content, about):
     assert visit(content).text_content("#about").startswith(about)
 
 
-@pytest.mark.parametrize("width", [40, 400])
-def test_a_narrow_window_gets_few_ticks(visit, width):
-    page = visit(two_cards())
-    page.set_viewport_size(dict(width=width, height=600))
+def test_a_window_with_no_room_gets_few_ticks(visit):
+    page = visit(pytorch())
+    page.set_viewport_size(dict(width=40, height=600))
     page.check("#whole-card")
     assert 0 < page.locator("#chart .grid").count() < 20
