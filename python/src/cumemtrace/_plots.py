@@ -73,6 +73,11 @@ def _layers(rows: list[Json]) -> list[tuple[Any, Any, dict[str, Any]]]:
     return layers
 
 
+def _outline(ax: Axes, places: Any, used: list[int], steps: str) -> None:
+    """Shows a brief peak, or one rank among a thousand, whose area is thinner than a pixel."""
+    ax.plot(places, used, drawstyle=steps, color=ax.title.get_color(), linewidth=0.7)
+
+
 def breakdown(moment: Moment, ax: Axes | None) -> Axes:
     parts, used = moment.parts(), moment.account["used_bytes"] or 0
     title = f"{moment.who()}: {format_size(used)} {moment_words(moment.account)}"
@@ -104,6 +109,7 @@ def timeline(peak: Moment, ax: Axes | None) -> Axes:
         seconds = [point["time_ns"] / 1e9 for point in points]
         for bottom, top, style in _layers(points):
             ax.fill_between(seconds, bottom, top, step="post", **style)
+        _outline(ax, seconds, [point["used_bytes"] or 0 for point in points], "steps-post")
         ax.set_xlim(seconds[0] - (seconds[-1] - seconds[0]) / 25, seconds[-1])
     lowest = min([0, *(point["unattributed_bytes"] or 0 for point in points)])
     ax.set_ylim(lowest, max(highest - lowest, 1) * 1.08)
@@ -198,8 +204,7 @@ def ranks(accounts: list[Json], processes: list[Json], ax: Axes | None) -> Axes:
         else:
             ax.stairs(top, np.arange(len(accounts) + 1) - 0.5, baseline=bottom, fill=True, **style)
     if len(accounts) > MOST_SEPARATE_BARS:
-        # One rank among a thousand is thinner than a pixel.
-        ax.plot(places, used, drawstyle="steps-mid", color=ax.title.get_color(), linewidth=0.8)
+        _outline(ax, places, used, "steps-mid")
     step = 2 ** max(0, math.ceil(math.log2(len(labels) / MOST_LABELS)))
     is_crowded = sum(len(label) + 2 for label in labels[::step]) > 90
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if is_crowded else {}

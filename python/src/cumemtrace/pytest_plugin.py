@@ -60,7 +60,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     if limit is None:
         yield
         return
-    with Watch(item.nodeid) as watch:
+    with Watch(item.name) as watch:
         outcome = yield
     if outcome.excinfo is None and (complaint := watch.complaint(limit)):
         outcome.force_exception(pytest.fail.Exception(f"{MARKER}: {complaint}", pytrace=False))
