@@ -36,6 +36,7 @@ WORKLOADS = [
     Workload("step", "step: a small PyTorch transformer", 1, 1, 40),
 ]
 WARM_UP_BATCHES = 2
+PASSES_OF_OTHER_TOOLS = 9  # They are slow, and far enough from 1 to need no more.
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def ratios(processes: Sequence[Sequence[int]], bare: Sequence[Sequence[int]]) ->
     """For each process, the median over passes of its time over that pass's bare time."""
     baselines = [statistics.median(times) for times in zip(*bare, strict=True)]
     return [
-        statistics.median(time / baseline for time, baseline in zip(times, baselines, strict=True))
+        statistics.median(time / baseline for time, baseline in zip(times, baselines, strict=False))
         for times in processes
     ]
 
@@ -122,9 +123,13 @@ class Race:
 
     def run(self, workload: Workload, effort: float) -> dict[str, list[list[int]]]:
         shuffler = random.Random(0)
+        racing = self.workers
         times: dict[Worker, list[int]] = {worker: [] for worker in self.workers}
-        for _ in range(max(1, round(workload.passes * effort))):
-            for worker in shuffler.sample(self.workers, len(self.workers)):
+        for number in range(max(1, round(workload.passes * effort))):
+            if number == PASSES_OF_OTHER_TOOLS:
+                racing = [worker for worker in racing if worker.tool in (BARE, PROFILED)]
+            racing = [worker for worker in racing if worker in self.workers]
+            for worker in shuffler.sample(racing, len(racing)):
                 with self._may_drop_out(worker):
                     worker.send(workload.name, workload.lead_in)
                     worker.send(workload.name, workload.count)

@@ -56,7 +56,7 @@ typedef struct Device {
     int64_t page_size;
 
     _Atomic BlockQuery block_query;
-    atomic_bool is_shared, has_managed, has_graph_memory;
+    atomic_bool has_busy_neighbour, has_managed, has_graph_memory;
     _Atomic uint32_t nvml_pid; /* how NVML lists this process; 0 if it does not */
     _Atomic size_t context_count, pool_count;
     KnownPool pools[MOST_POOLS];
@@ -72,6 +72,7 @@ typedef struct Device {
     int64_t doubtful; /* part of `unattributed`: listed for no process, on a card with no other */
     int64_t neighbours_hold; /* by NVML's list */
     size_t neighbour_count;
+    size_t still_lists;   /* in a row, in which the neighbours had not moved */
     int64_t context_cost; /* of the first: the yardstick for what is too small to be a process */
     int64_t init_cost;    /* what cuInit took, which outlasts the contexts */
 } Device;

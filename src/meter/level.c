@@ -24,7 +24,10 @@ static Sums start_sums(Batch *batch, const Level *level)
                  .managed = balance->bytes[BUCKET_MANAGED],
                  .other = balance->other_processes,
                  .rest = level->in_use - balance->used - balance->other_processes};
-    sums.listing = level->listing;
+    const Device *device = batch->device;
+    sums.listing = level->has_list ? level->listing
+                                   : (Listing){.neighbours_hold = device->neighbours_hold,
+                                               .neighbour_count = device->neighbour_count};
     return sums;
 }
 
@@ -161,6 +164,7 @@ static void record_sums(const Sums *sums)
 {
     Device *device = sums->batch->device;
     const Account *now = cmt_account(sums->batch->ledger, device);
+    int64_t other_before = now->balance.other_processes;
     int64_t unlisted = device->nvml_pid && device->context_count > 0
                            ? device->unlisted + device->doubtful + sums->managed
                            : CMT_UNKNOWN;
@@ -173,9 +177,18 @@ static void record_sums(const Sums *sums)
     if (!sums->level->has_list || (!device->nvml_pid && device->context_count > 0)) {
         return;
     }
+    /* A busy neighbour can free just what we take, so beside one an unchanged level proves nothing.
+     * Most neighbours, such as a display, sit still. */
+    enum {
+        LISTS_TO_SEEM_IDLE = 32
+    };
+    bool has_moved =
+        device->neighbours_hold != sums->listing.neighbours_hold || other_before != sums->other;
+    device->still_lists = has_moved ? 0 : device->still_lists + 1;
     device->neighbours_hold = sums->listing.neighbours_hold;
     device->neighbour_count = sums->listing.neighbour_count;
-    device->is_shared = device->neighbour_count > 0;
+    device->has_busy_neighbour =
+        device->neighbour_count > 0 && device->still_lists < LISTS_TO_SEEM_IDLE;
     const NeighboursEvent *neighbours = &sums->level->neighbours;
     size_t size = neighbours->head.size - sizeof(Event);
     if (size != now->neighbour_count * sizeof(Neighbour) ||

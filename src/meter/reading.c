@@ -141,7 +141,7 @@ static bool start_reading(Level *level, Device *device)
 static bool needs_list(const Level *level, const Device *device, int64_t expected_change)
 {
     return device->nvml_pid &&
-           (device->is_shared || level->in_use != device->in_use + expected_change);
+           (device->has_busy_neighbour || level->in_use != device->in_use + expected_change);
 }
 
 enum {

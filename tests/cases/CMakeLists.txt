@@ -9,7 +9,7 @@ list(TRANSFORM every_build PREPEND programs/)
 list(TRANSFORM driver_only PREPEND programs/)
 
 add_executable(cases_driver ${every_build} ${driver_only})
-target_link_libraries(cases_driver PRIVATE CUDA::cuda_driver Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(cases_driver PRIVATE sim_cuda Threads::Threads ${CMAKE_DL_LIBS})
 file(GLOB ptx_files programs/ptx/*.ptx)
 set_source_files_properties(programs/ptx.c PROPERTIES OBJECT_DEPENDS "${ptx_files}"
   COMPILE_DEFINITIONS PTX_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/programs/ptx")

@@ -3,7 +3,7 @@ include_directories(SYSTEM ${CUDAToolkit_INCLUDE_DIRS})
 
 # It names no folder, so the library path decides which driver it gets.
 add_executable(cupti_program program.c)
-target_link_libraries(cupti_program PRIVATE CUDA::cuda_driver Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(cupti_program PRIVATE sim_cuda Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(cupti_program PROPERTIES SKIP_BUILD_RPATH ON)
 
 add_executable(test_cupti_ranges test_ranges.c ${PROJECT_SOURCE_DIR}/src/cupti/ranges.c)
