@@ -23,6 +23,12 @@ def sh(folder, *argv, driver=harness.REAL, **env):
     return harness.run(argv, folder, driver, preload=False, env=env, timeout=900).stdout
 
 
+def toolkit():
+    """The one that the main build found, which may be in no usual place."""
+    cache = (harness.BUILD / "CMakeCache.txt").read_text()
+    return Path(re.search(r"^CUDAToolkit_BIN_DIR:\w+=(.*)", cache, re.M)[1]).parent
+
+
 def files_under(prefix):
     return {str(path.relative_to(prefix)) for path in prefix.rglob("*") if not path.is_dir()}
 
@@ -48,7 +54,7 @@ def prefixes(home, url):
     """Where each way put the product. The clone is gone by then, so nothing can lean on it."""
     clone = home / "clone"
     sh(home, "git", "clone", url, clone)
-    sh(clone, "cmake", "-B", "build", "-DBUILD_TESTING=OFF")
+    sh(clone, "cmake", "-B", "build", "-DBUILD_TESTING=OFF", f"-DCUDAToolkit_ROOT={toolkit()}")
     sh(clone, "cmake", "--build", "build", "--parallel", os.cpu_count())
     sh(clone, "cmake", "--install", "build", "--prefix", home / "local")
     sh(clone, "cpack", "--config", "build/CPackConfig.cmake")
