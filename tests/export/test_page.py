@@ -52,6 +52,15 @@ def test_the_page_has_a_real_reports_figures(visit):
         assert "resnet.py:17" in labels
 
 
+def test_a_finding_leads_to_the_reading_that_it_is_about(visit):
+    """The program read free memory twice, and emptied PyTorch's cache in between."""
+    content = pytorch()
+    before, _ = content["devices"][0]["snapshots"]
+    page = visit(content)
+    page.locator(".finding", has_text="framework-cache").locator("button").click()
+    assert accounts(page)["This process"] == before["used_bytes"]
+
+
 def test_devices_moments_and_theme_switch(visit):
     page = visit(two_cards(others=GIB, gaps=["Calls were lost."]), "--at", "warm")
     assert page.text_content("#headline") == "512 MiB used at mark 'warm'"

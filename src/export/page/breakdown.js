@@ -86,6 +86,7 @@ function drawBreakdown() {
     imported.bytes > 0n && { ...imported, note: "another process's; not in the sum" },
   ];
   fill(byId("headline"), `${size(big(moment.used))} used ${moment.phrase}`);
-  fill(byId("bars"), quiet("card"), bar([reserved, others, ...ours, free]), quiet("process"), bar(ours));
+  const card = [reserved, others, ...ours, free];
+  fill(byId("bars"), quiet("card"), bar(card), quiet("process"), bar(ours));
   fill(byId("accounts"), rows.filter(Boolean).map(accountRow));
 }

@@ -1,8 +1,16 @@
 // The findings, each with a way to its sites.
 
+// Several moments may have the name that a finding gives: take that at which its sites hold most.
+function momentOf(finding, device) {
+  const heldAt = ({ holdings }) =>
+    sum(holdings.filter(([site]) => finding.sites.includes(site)).map(([, , used]) => big(used)));
+  const namesakes = device.moments.filter(({ name, kind }) => (name ?? kind) === finding.moment);
+  return namesakes.sort((a, b) => compare(heldAt(a), heldAt(b))).at(-1) ?? device.moments[0];
+}
+
 function showFindingSites(finding) {
   const device = report.devices.find(({ ordinal }) => ordinal === finding.device) ?? shown.device;
-  showMoment(device, findMoment(device, finding.moment) ?? device.moments[0]);
+  showMoment(device, momentOf(finding, device));
   listSites(finding.sites.map((id) => report.sites[id]), `${finding.rule} finding`);
 }
 

@@ -2,12 +2,17 @@
 
 const flame = { metric: report.metric, root: null, focus: null, boxes: [] };
 const LEAST_FRAME_PIXELS = 4;
-const FRAME_KINDS = { own: "your code", python: "Python library", library: "native library", call: "CUDA call" };
+const FRAME_KINDS = {
+  own: "your code",
+  python: "Python library",
+  library: "native library",
+  call: "CUDA call",
+};
 
 const flameValue = (value) => (flame.metric === "live_count" ? grouped(value) : size(value));
 
 function frameTooltip({ label, path, value, entries }) {
-  const inFull = flame.metric === "live_count" ? grouped(value) : `${size(value)} (${exact(value)})`;
+  const inFull = flameValue(value) + (flame.metric === "live_count" ? "" : ` (${exact(value)})`);
   return [
     html("strong", {}, label),
     html("p", { class: "quiet" }, path),
@@ -19,7 +24,8 @@ function frameTooltip({ label, path, value, entries }) {
 function frameButton(box, wanted, pixels) {
   const { node, row, left, width, isAbove } = box;
   // Boxes cut text at its end, and in a library the function says more than the file.
-  const label = node.kind === "python" ? node.label.replace(/^(\S+) in (.+)/, "$2 ($1)") : node.label;
+  const label =
+    node.kind === "python" ? node.label.replace(/^(\S+) in (.+)/, "$2 ($1)") : node.label;
   const text = `${label} · ${flameValue(node.value)}`;
   const names = [node.kind, isAbove && "above", wanted && nodeMatches(node, wanted) && "match"];
   const attributes = {
@@ -38,8 +44,9 @@ function frameButton(box, wanted, pixels) {
 }
 
 function flameStatus(wanted) {
-  const negative = sum(shown.holdings.map((holding) => holding[flame.metric]).filter((value) => value < 0n));
   if (!wanted) {
+    const values = shown.holdings.map((holding) => holding[flame.metric]);
+    const negative = sum(values.filter((value) => value < 0n));
     const omitted = negative ? ` Not drawn: ${flameValue(negative)} that no call explains.` : "";
     return flame.boxes.length ? `Click a frame to zoom.${omitted}` : omitted;
   }
@@ -56,11 +63,13 @@ function drawFlame() {
   const wanted = byId("flame-search").value.trim().toLowerCase();
   flame.boxes = flame.root.value ? layOut(flame.focus, LEAST_FRAME_PIXELS / pixels) : [];
   const buttons = flame.boxes.map((box) => frameButton(box, wanted, pixels));
-  fill(graph, buttons.length ? buttons : quiet(`No site has any “${spaced(flame.metric)}” at this moment.`));
+  const nothing = `No site has any “${spaced(flame.metric)}” at this moment.`;
+  fill(graph, buttons.length ? buttons : quiet(nothing));
   graph.style.height = `calc(${(flame.boxes.at(-1)?.row ?? 0) + 1} * var(--row))`;
   const kinds = new Set(flame.boxes.filter((box) => box.row > 0).map((box) => box.node.kind));
   const keys = Object.entries(FRAME_KINDS).filter(([kind]) => kinds.has(kind));
-  fill(byId("flame-legend"), keys.map(([kind, label]) => legendItem({ colour: `frame-${kind}`, label })));
+  const legend = keys.map(([kind, label]) => legendItem({ colour: `frame-${kind}`, label }));
+  fill(byId("flame-legend"), legend);
   fill(byId("flame-status"), flameStatus(wanted));
   byId("flame-reset").hidden = byId("flame-list").hidden = flame.focus === flame.root;
 }
@@ -110,9 +119,11 @@ function startFlame() {
     rebuildFlame();
   };
   const metrics = [...new Set(["used", "requested", "waste", report.metric])];
-  fill(byId("metrics"), metrics.map((value) => html("button", { type: "button", value, click: choose }, spaced(value))));
+  const button = (value) => html("button", { type: "button", value, click: choose }, spaced(value));
+  fill(byId("metrics"), metrics.map(button));
   const frames = byId("flame-frames");
-  frames.value = ["python", "own"].find((kind) => report.frames.some((frame) => frame[kind])) ?? "all";
+  const hasFrames = (kind) => report.frames.some((frame) => frame[kind]);
+  frames.value = ["python", "own"].find(hasFrames) ?? "all";
   if (frames.value !== "python") frames.querySelector("[value=python]").remove();
   frames.addEventListener("change", rebuildFlame);
   byId("flame-search").addEventListener("input", drawFlame);

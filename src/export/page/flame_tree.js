@@ -20,7 +20,7 @@ function stepsOf(site, frames) {
 function flameRoot(holdings, metric, frames) {
   const entries = holdings
     .filter((holding) => holding[metric] > 0n)
-    .map((holding) => ({ site: holding.site, value: holding[metric], steps: stepsOf(holding.site, frames) }));
+    .map(({ site, [metric]: value }) => ({ site, value, steps: stepsOf(site, frames) }));
   const value = sum(entries.map((entry) => entry.value));
   return { label: "all", kind: "library", value, entries, parent: null, level: 0 };
 }

@@ -36,7 +36,8 @@ const momentListeners = [];
 function readHolding([site, live_count, used, ...buckets]) {
   const figures = named(report.buckets, buckets);
   const waste = figures.granularity + figures.fragmentation;
-  return { site: report.sites[site], live_count: big(live_count), used: big(used), waste, ...figures };
+  const totals = { live_count: big(live_count), used: big(used), waste };
+  return { site: report.sites[site], ...totals, ...figures };
 }
 
 function showMoment(device, moment) {

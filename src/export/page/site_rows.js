@@ -13,14 +13,16 @@ function purposeOf({ stack, kernel }) {
   return telling?.name?.split("::").slice(-2).join("::") ?? kernel;
 }
 
+const lineOf = (site) => ({ label: site.label, call: callOf(site) });
 const GROUPINGS = {
-  stack: (site) => ({ key: site.id, label: site.label, call: callOf(site), purpose: purposeOf(site) }),
-  line: (site) => ({ key: `${site.label}\n${callOf(site)}`, label: site.label, call: callOf(site) }),
-  library: (site) => ({ key: site.library ?? site.call, label: site.library ?? site.call, call: "" }),
+  stack: (site) => ({ ...lineOf(site), key: site.id, purpose: purposeOf(site) }),
+  line: (site) => ({ ...lineOf(site), key: `${site.label}\n${callOf(site)}` }),
+  library: ({ library, call }) => ({ key: library ?? call, label: library ?? call }),
 };
 
 function siteMatches(site, words) {
-  site.text ??= [site.label, site.call, site.library, site.kernel, site.key].join("\n").toLowerCase();
+  const { label, call, library, kernel, key } = site;
+  site.text ??= [label, call, library, kernel, key].join("\n").toLowerCase();
   return words.every(
     (word) => site.text.includes(word) || site.stack.some((frame) => frame.text.includes(word)),
   );
@@ -56,7 +58,8 @@ function groupRows(holdings, grouping) {
 // A long run of native libraries' frames is folded, so that the user's own stand out.
 function stackLines(stack) {
   const isNative = (frame) => !frame.own && !frame.python;
-  const line = ({ label, path, own }) => html("code", { class: own ? "own" : null, title: path }, label);
+  const line = ({ label, path, own }) =>
+    html("code", { class: own ? "own" : null, title: path }, label);
   const runs = [];
   stack.forEach((frame, i) => {
     if (i > 0 && isNative(frame) && isNative(stack[i - 1])) runs.at(-1).push(frame);
@@ -85,7 +88,9 @@ function siteDetail(row) {
 const blankIfZero = (value, format) => (value === 0n ? "" : format(value));
 const figureCells = (row) => [
   sizeCell(row.used),
-  ["requested", "context", "waste"].map((name) => sizeCell(row[name], blankIfZero(row[name], size))),
+  ["requested", "context", "waste"].map((name) =>
+    sizeCell(row[name], blankIfZero(row[name], size)),
+  ),
   ["live_count", "calls", "failed"].map((name) =>
     html("td", { class: "number" }, blankIfZero(row[name], grouped)),
   ),
@@ -99,8 +104,9 @@ function siteRow(row, mostUsed) {
     const line = button.closest("tr");
     const wasOpen = button.ariaExpanded === "true";
     button.ariaExpanded = !wasOpen;
-    if (wasOpen) line.nextElementSibling.remove();
-    else line.after(html("tr", { class: "detail" }, html("td", { colspan: line.cells.length }, siteDetail(row))));
+    if (wasOpen) return line.nextElementSibling.remove();
+    const detail = html("td", { colspan: line.cells.length }, siteDetail(row));
+    line.after(html("tr", { class: "detail" }, detail));
   };
   const button = dress(link(row.label, open), { "aria-expanded": isGroup ? null : false }, []);
   const aside = isGroup ? counted(row.sites.length, "stack") : row.purpose && `via ${row.purpose}`;

@@ -37,7 +37,8 @@ function drawSites() {
   const { pick } = table;
   const words = byId("site-search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const all = byId("site-idle").checked || pick ? withIdleSites(shown.holdings) : shown.holdings;
-  const holdings = all.filter(({ site }) => (!pick || pick.sites.has(site)) && siteMatches(site, words));
+  const isWanted = ({ site }) => (!pick || pick.sites.has(site)) && siteMatches(site, words);
+  const holdings = all.filter(isWanted);
   table.rows = groupRows(holdings, byId("site-grouping").value);
   table.limit = FIRST_ROWS;
   fill(byId("site-pick"), pick && `Only: ${pick.name.slice(0, 40)} ✕`).hidden = !pick;

@@ -9,7 +9,7 @@ function readPoints(device) {
     reserved: big(device.reserved),
     others: big(others),
     used: big(used),
-    free: device.total === null ? null : big(device.total) - sum([device.reserved, others, used].map(big)),
+    free: device.total ? big(device.total) - sum([device.reserved, others, used].map(big)) : null,
     ...named(report.buckets, buckets),
   }));
 }
@@ -21,7 +21,8 @@ function wholeRun(points) {
   return [Math.max(0, first - (last - first) / 50), last + (last - first) / 100];
 }
 
-const pointAt = (points, time) => Math.max(0, points.findLastIndex((point) => point.time <= time));
+const pointAt = (points, time) =>
+  Math.max(0, points.findLastIndex((point) => point.time <= time));
 const layerShare = (name, point) => ({
   colour: name,
   label: CARD_LAYERS[name] ?? spaced(name),
@@ -43,7 +44,8 @@ function drawTimeline() {
   const all = timeline.points;
   const [from, to] = timeline.zoom ?? wholeRun(all);
   const points = all.slice(pointAt(all, from), pointAt(all, to) + 1);
-  const names = byId("whole-card").checked ? [...Object.keys(CARD_LAYERS), ...BUCKETS, "free"] : BUCKETS;
+  const wholeCard = [...Object.keys(CARD_LAYERS), ...BUCKETS, "free"];
+  const names = byId("whole-card").checked ? wholeCard : BUCKETS;
   const layers = names.filter((name) => all.some((point) => point[name]));
   const hasNegative = all.some((point) => point.unattributed < 0n);
   const room = { width: Math.max(chart.clientWidth, 200), height: chart.clientHeight };

@@ -100,7 +100,8 @@ function flags(plot) {
     const fits = taken.every((other) => Math.abs(other.middle - middle) > other.half + half);
     const hasName = fits && (moment.kind !== "meminfo" || moment === shown.moment);
     if (hasName) taken.push({ middle, half });
-    const tooltip = () => pair(`${momentName(moment)} at ${clock(moment.time)}`, size(big(moment.used)));
+    const tooltip = () =>
+      pair(`${momentName(moment)} at ${clock(moment.time)}`, size(big(moment.used)));
     return svg(
       "g",
       {
