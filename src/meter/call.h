@@ -65,11 +65,12 @@ static inline bool cmt_call_was_alone(const Call *call)
     return (uint32_t)call->activity == 1 && call->device->activity == call->activity;
 }
 
-/* What the driver stored at `out`: an address or a handle. */
+/* What the driver stored at `out`: an address or a handle. 0 after a failure, when `out` may be
+ * anything. */
 static inline uint64_t cmt_call_output(const Call *call)
 {
     uint64_t value = 0;
-    if (call->out) {
+    if (call->out && call->result == CUDA_SUCCESS) {
         memcpy(&value, call->out, sizeof value);
     }
     return value;

@@ -1,6 +1,8 @@
 /* Prints what the driver says to calls that are wrong. */
 #include "program.h"
 
+#include <sys/mman.h>
+
 #define SHOW(call) printf("%d %s\n", call, #call)
 
 int main(void)
@@ -23,6 +25,12 @@ int main(void)
     SHOW(cuMemFreeAsync(0x1234000, NULL));
     SHOW(cuMemAlloc(NULL, MIB));
     SHOW(cuMemAlloc(&pointer, 0));
+    /* A call that fails has not touched its output. */
+    CUdeviceptr *unreadable = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    SHOW(cuMemAlloc(unreadable, 0));
+    SHOW(cuMemAllocPitch(unreadable, (size_t *)unreadable, 0, 0, 4));
+    SHOW(cuMemAllocAsync(unreadable, MIB, (CUstream)unreadable));
+    SHOW(cuMemRetainAllocationHandle(unreadable, NULL));
     SHOW(cuMemAllocManaged(NULL, MIB, CU_MEM_ATTACH_GLOBAL));
     SHOW(cuMemAllocAsync(NULL, MIB, NULL));
     SHOW(cuMemAllocPitch(NULL, NULL, 100, 100, 4));
