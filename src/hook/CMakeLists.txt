@@ -1,7 +1,7 @@
 # The preloaded library. It links the C library and libgcc's unwinder, and nothing else.
 file(GLOB sources CONFIGURE_DEPENDS
      *.c ../meter/*.c ../stack/*.c ../session/*.c ../ledger/*.c ../cupti/*.c)
-list(APPEND sources ../journal/writer.c ../base/file.c ../base/units.c)
+list(APPEND sources ../journal/writer.c ../base/units.c)
 
 function(add_profiler target name)
   add_library(${target} SHARED ${sources})

@@ -1,12 +1,12 @@
 /* Which process this is, and of which run: the rest of process.h. */
 #include "base/arena.h"
-#include "base/file.h"
 #include "base/settings.h"
 #include "session/process.h"
 #include "session/recorder.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -71,36 +71,54 @@ long cmt_process_rank(void)
     return launcher < 0 ? -1 : number_in(launchers[launcher].rank);
 }
 
-static char *read_proc(long pid, const char *name, size_t *size)
+/* Not cmt_file_read, whose buffer is too large for the stacks that some threads have. */
+static FILE *open_proc(long pid, const char *name)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
-    return cmt_file_read(path, 16 << 20, size);
+    return fopen(path, "re");
+}
+
+/* Gives the strings of a file one by one; at the end it closes the file and frees the text. */
+typedef struct {
+    FILE *file;
+    char *text;
+    size_t capacity;
+} Strings;
+
+static bool next_string(Strings *strings)
+{
+    if (!strings->file) {
+        return false;
+    }
+    if (getdelim(&strings->text, &strings->capacity, '\0', strings->file) > 0) {
+        return true;
+    }
+    fclose(strings->file);
+    free(strings->text);
+    return false;
 }
 
 static bool was_preloaded(long pid)
 {
-    size_t size = 0;
-    char *variables = read_proc(pid, "environ", &size);
     bool found = false;
-    for (size_t at = 0; variables && at < size; at += strlen(variables + at) + 1) {
-        found |= strncmp(variables + at, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 &&
-                 strstr(variables + at, "libcumemtrace");
+    for (Strings variables = {.file = open_proc(pid, "environ")}; next_string(&variables);) {
+        found |= strncmp(variables.text, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 &&
+                 strstr(variables.text, "libcumemtrace");
     }
-    free(variables);
     return found;
 }
 
 static bool read_stat(long pid, long *parent, unsigned long long *start_tick)
 {
-    size_t size = 0;
-    char *text = read_proc(pid, "stat", &size);
-    const char *fields = text ? strrchr(text, ')') : NULL;
-    bool found = fields && sscanf(fields,
-                                  ") %*c %ld %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
-                                  "%*s %*s %*s %*s %llu",
-                                  parent, start_tick) == 2;
-    free(text);
+    bool found = false;
+    for (Strings stat = {.file = open_proc(pid, "stat")}; next_string(&stat);) {
+        const char *fields = strrchr(stat.text, ')');
+        found = fields && sscanf(fields,
+                                 ") %*c %ld %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
+                                 "%*s %*s %*s %*s %llu",
+                                 parent, start_tick) == 2;
+    }
     return found;
 }
 
@@ -137,11 +155,12 @@ static void record_command(void)
         MOST_BYTES = 32 << 10
     };
     size_t size = 0;
-    char *command = read_proc(getpid(), "cmdline", &size);
-    for (size_t at = 0; command && at < size && at < MOST_BYTES; at += strlen(command + at) + 1) {
-        cmt_record_fact(0, "argument", "%s", command + at);
+    for (Strings command = {.file = open_proc(getpid(), "cmdline")}; next_string(&command);) {
+        if (size < MOST_BYTES) {
+            cmt_record_fact(0, "argument", "%s", command.text);
+        }
+        size += strlen(command.text) + 1;
     }
-    free(command);
 }
 
 void cmt_process_describe(void)

@@ -24,6 +24,8 @@ int main(int count, char **arguments)
     pthread_attr_init(&attributes);
     if (is(arguments[1], "small-stack")) {
         pthread_attr_setstacksize(&attributes, 32 << 10);
+        /* A large frame would step over a guard of one page. */
+        pthread_attr_setguardsize(&attributes, MIB);
     }
     for (int i = 0; i < 2; i++) {
         pthread_t thread;
