@@ -42,3 +42,5 @@ target_link_options(safety_with_asan PRIVATE -fsanitize=address)
 add_safety_program(with_tsan programs/threads.c)
 target_compile_options(safety_with_tsan PRIVATE -fsanitize=thread)
 target_link_options(safety_with_tsan PRIVATE -fsanitize=thread)
+
+file(GENERATE OUTPUT toolkit_headers CONTENT "${CUDAToolkit_INCLUDE_DIRS}")

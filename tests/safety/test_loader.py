@@ -1,11 +1,22 @@
 """The dynamic loader answers the program as it would without the profiler."""
 
+import subprocess
 import sys
+from pathlib import Path
 
 import harness
 import pytest
 from harness import MIB
-from safety.support import at_exit, files, library, program, requested, total, without_sanitizers
+from safety.support import (
+    BUILT,
+    at_exit,
+    files,
+    library,
+    program,
+    requested,
+    total,
+    without_sanitizers,
+)
 
 UNOPTIMISED = {"LD_PRELOAD": harness.LIBRARY.with_name("libcumemtrace-O0.so")}
 
@@ -128,3 +139,9 @@ def test_b6_libraries_come_and_go_while_threads_allocate(same):
     assert total(done.report, "device") == 300 + int((done.directory / "pairs").read_text())
     assert requested(done.report) == 0
     assert "plugin_allocate" in [frame["function"] for frame in done.report["frames"]]
+
+
+def test_the_hook_table_agrees_with_the_toolkits_prototypes():
+    folders = [harness.ROOT / "src", *(BUILT / "toolkit_headers").read_text().split(";")]
+    command = ["c++", "-std=c++17", "-fsyntax-only", "-w", *(f"-I{path}" for path in folders)]
+    subprocess.run([*command, Path(__file__).with_name("hook_table.cpp")], check=True)
