@@ -70,12 +70,20 @@ static int64_t local_memory_cost(const Device *device, int64_t limit_change, boo
                : exact;
 }
 
+/* Only the current context's limit can be asked for. */
+static bool read_stack_limit(const Context *context, size_t *limit)
+{
+    CUcontext current = NULL;
+    return CMT_ASK(cuCtxGetCurrent, &current) && cmt_context_find(current) == context &&
+           CMT_ASK(cuCtxGetLimit, limit, CU_LIMIT_STACK_SIZE);
+}
+
 bool cmt_costs_open(Call *call, Batch *batch, Level *level, bool always)
 {
     Device *device = call->device;
     size_t limit = 0;
     int64_t limit_change =
-        CMT_ASK(cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE)
+        read_stack_limit(call->context, &limit)
             ? (int64_t)(limit - atomic_exchange(&call->context->stack_limit, limit))
             : 0;
     cmt_level_read(level, device, 0);

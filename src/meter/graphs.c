@@ -178,6 +178,8 @@ static void after_instantiate(Call *call)
         free(plan);
         return;
     }
+    /* The handle may have been that of a graph that went with its context. */
+    remove_entry(&plans, cmt_call_output(call));
     if (plan) {
         put_entry(&plans, plan);
     }
@@ -272,7 +274,7 @@ static bool before_destroy(Call *call)
         cmt_recorder_unlock();
     }
     call->operation = &cmt_graph_object_destroy;
-    return cmt_step_enter_and_read(call);
+    return call->operation->before(call);
 }
 
 #define AS_GRAPH .kind = SITE_GRAPH_EXEC, .account = ITEM_GRAPHS

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdio.h>
-
 #include <string.h>
 
 /* The little of nvml.h's ABI that is needed: not every toolkit has the header. */

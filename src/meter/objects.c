@@ -28,33 +28,47 @@ static void after_create(Call *call)
     }
 }
 
-/* What comes back is taken from the site that paid, in the context that it was paid in. */
+/* Zeros for an object that is not known. */
+static ObjectEvent find_doomed(const Call *call)
+{
+    ObjectEvent made = {0};
+    const Ledger *ledger = cmt_recorder_lock();
+    if (ledger) {
+        const Object *object =
+            cmt_ledger_object(ledger, cmt_object_key(call->operation->object, call->handle));
+        made = object ? object->state : made;
+        cmt_recorder_unlock();
+    }
+    return made;
+}
+
+/* Its memory comes back on its own device, whichever context is current, if any. */
+static bool before_destroy(Call *call)
+{
+    call->context = cmt_context_find((CUcontext)find_doomed(call).context);
+    if (call->context) {
+        cmt_call_enter_device(call, call->context->device);
+    }
+    return cmt_step_enter_and_read(call);
+}
+
+/* What comes back is taken from the site that paid. */
 static void after_destroy(Call *call)
 {
     if (cmt_step_failed(call, 0)) {
         return;
     }
-    uint64_t key = cmt_object_key(call->operation->object, call->handle);
-    const Ledger *ledger = cmt_recorder_lock();
-    if (!ledger) {
-        return;
-    }
-    const Object *object = cmt_ledger_object(ledger, key);
-    ObjectEvent made = object ? object->state : (ObjectEvent){0};
-    cmt_recorder_unlock();
-
+    ObjectEvent made = find_doomed(call);
     Batch batch;
     Level level;
     call->bytes = made.bytes;
     if (!cmt_costs_open(call, &batch, &level, true)) {
         return;
     }
-    Context *context = cmt_context_find((CUcontext)made.context);
-    if (context && context->device == call->device) {
+    if (made.site && made.context == cmt_context_id(call->context)) {
         call->device->claim.site = made.site;
-        call->device->claim.context = context;
     }
-    cmt_batch_release(&batch, key);
+    cmt_batch_release(&batch, cmt_object_key(call->operation->object, call->handle));
     cmt_costs_close(&batch, &level);
 }
 
@@ -65,8 +79,7 @@ static void after_destroy(Call *call)
     }
 #define DESTROYS(object_kind, ...)                                                                 \
     {                                                                                              \
-        cmt_step_enter_and_read, after_destroy, .kind = SITE_FREE, .object = object_kind,          \
-                                                __VA_ARGS__                                        \
+        before_destroy, after_destroy, .kind = SITE_FREE, .object = object_kind, __VA_ARGS__       \
     }
 #define AS_PAGE_TABLES .account = ITEM_PAGE_TABLES, .is_unlisted = true
 

@@ -103,7 +103,6 @@ static void name_neighbours(Level *level, const Device *device, const NvmlProces
 /* The list and the device's figure are two moments, and a neighbour may move between them. */
 static void read_list(Level *level, const Device *device, int most_tries)
 {
-
     level->is_steady = false;
     if (!device->card) {
         return;

@@ -107,7 +107,6 @@ static void describe_driver(void)
     if (has_version) {
         cmt_record_fact(0, "cuda_version", "%d.%d", version / 1000, version % 1000 / 10);
     }
-
     cmt_recorder_unlock();
 }
 

@@ -22,14 +22,14 @@ static bool lies_in_recent_chunk(const Placement *placement)
            recent.epoch == atomic_load_explicit(&cmt_pools_epoch, memory_order_relaxed);
 }
 
-/* A pool may belong to another device than the current context's. */
+/* A pool may belong to another device than the current context's, even to one with no context. */
 static void enter_device_of(Call *call, uint64_t address)
 {
     int ordinal = call->device->ordinal;
     (void)CMT_ASK(cuPointerGetAttributes, 1,
                   &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL}, &(void *){&ordinal},
                   address);
-    Device *device = cmt_device(ordinal);
+    Device *device = cmt_device_open(ordinal);
     if (device && device != call->device) {
         cmt_call_leave(call);
         cmt_call_enter_device(call, device);

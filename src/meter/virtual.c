@@ -10,7 +10,7 @@ static bool before_create(Call *call)
         call->operation = &cmt_page_tables;
         return cmt_step_enter_and_read(call);
     }
-    Device *device = cmt_device(properties->location.id);
+    Device *device = cmt_device_open(properties->location.id);
     if (!device) {
         return false;
     }
