@@ -80,8 +80,8 @@ static const char *preload(Arena *arena)
         return cmt_arena_printf(arena, "%s: %s", wanted, strerror(errno));
     }
     const char *entry = library;
-    if (strpbrk(library, " :")) {
-        /* LD_PRELOAD has no quoting, but a descriptor's path has no spaces. */
+    if (strpbrk(library, " :$")) {
+        /* LD_PRELOAD has no quoting, and a descriptor's path needs none. */
         entry = cmt_arena_printf(arena, "/proc/%d/fd/%d/libcumemtrace.so", getpid(),
                                  open(dirname(library), O_PATH | O_CLOEXEC));
     }
@@ -96,7 +96,8 @@ static void anchor_output(Arena *arena)
 {
     const char *output = getenv("CUMEMTRACE_OUTPUT");
     char directory[PATH_MAX];
-    if ((output && *output == '/') || !getcwd(directory, sizeof directory)) {
+    if ((output && (*output == '/' || strcmp(output, "-") == 0)) ||
+        !getcwd(directory, sizeof directory)) {
         return;
     }
     char *pattern = CMT_NEW(arena, char, 2 * strlen(directory) + 1);
@@ -118,9 +119,11 @@ static void recover(const char *journal, const char *path, const Outcome *outcom
     Report report = {0};
     const char *failure = cmt_compose_journal(&report, journal);
     bool has_exited = !failure && strcmp(report.process.ended, "exit") == 0;
+    bool is_written = has_exited && cmt_setting_is_on("CUMEMTRACE_KEEP_JOURNAL") &&
+                      (strcmp(path, "-") == 0 || access(path, F_OK) == 0);
     if (failure) {
         cmt_say("%s", failure);
-    } else if (!has_exited || !cmt_setting_is_on("CUMEMTRACE_KEEP_JOURNAL") || access(path, F_OK)) {
+    } else if (!is_written) {
         if (report.process.pid == outcome->pid) {
             report.process.ended =
                 WIFSIGNALED(outcome->status)

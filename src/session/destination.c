@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -190,11 +189,18 @@ static void tell_run(const Destination *destination)
     }
 }
 
+static bool is_standard_output(const char *path)
+{
+    struct stat named, output;
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+           named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+}
+
 bool cmt_destination_claim(Destination *destination, Ledger *ledger)
 {
     CMT_NOT_CANCELLABLE;
     const char *wanted = getenv("CUMEMTRACE_OUTPUT");
-    wanted = wanted && *wanted ? wanted : USUAL_NAME;
+    wanted = !wanted || !*wanted ? USUAL_NAME : strcmp(wanted, "-") == 0 ? "/dev/stdout" : wanted;
     static char spare[PATH_MAX];
     const char *temporary = getenv("TMPDIR");
     snprintf(spare, sizeof spare, "%s/", temporary && *temporary ? temporary : P_tmpdir);
@@ -215,8 +221,10 @@ bool cmt_destination_claim(Destination *destination, Ledger *ledger)
         cmt_complain("cannot write %s: %s; the report will be %s", path, strerror(failure),
                      destination->report);
     }
+    destination->is_stream = is_stream;
     if (is_stream) {
-        memcpy(destination->report, path, sizeof path);
+        /* Opened by name, a file that takes the program's output would be emptied. */
+        snprintf(destination->report, PATH_MAX, "%s", is_standard_output(path) ? "-" : path);
     }
     tell_run(destination);
     return true;

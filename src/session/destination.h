@@ -7,7 +7,8 @@
 #include "journal/writer.h"
 
 typedef struct {
-    char report[PATH_MAX];
+    char report[PATH_MAX]; /* "-" is standard output */
+    bool is_stream;        /* a second report would follow the first, not replace it */
     Journal journal;
 } Destination;
 

@@ -9,7 +9,6 @@
 #include "session/reporter.h"
 
 #include <errno.h>
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,7 +81,6 @@ bool cmt_recorder_start(bool is_simulated)
         cmt_recorder_state = starts ? RECORDER_ON : RECORDER_OFF;
     }
     if (starts) {
-
         cmt_process_describe();
     }
     cmt_recorder_unlock();
@@ -224,7 +222,8 @@ CMT_APART void cmt_recorder_report_failure(void)
     static _Atomic int64_t not_before;
     int64_t start = cmt_process_age();
     int64_t due = not_before;
-    if (start >= due && atomic_compare_exchange_strong(&not_before, &due, INT64_MAX)) {
+    if (!destination.is_stream && start >= due &&
+        atomic_compare_exchange_strong(&not_before, &due, INT64_MAX)) {
         cmt_recorder_write_report(NULL);
         int64_t end = cmt_process_age();
         not_before = end + least_pause_ns + pause_per_time_spent * (end - start);
@@ -257,6 +256,11 @@ __attribute__((destructor)) static void finish(void)
     if (!cmt_is_inside) {
         cmt_is_inside = true;
         note_exit();
+    }
+    /* The C library flushes later, and that could be in the middle of a line of the program's. */
+    if (destination.is_stream && ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
     }
     const char *journal = destination.journal.path;
     if (cmt_reporter_run(journal, destination.report, !cmt_setting_is_on("CUMEMTRACE_QUIET")) &&

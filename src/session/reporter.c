@@ -117,7 +117,6 @@ bool cmt_reporter_run(const char *journal, const char *report, bool with_summary
     Job job = {
         .arguments = {command, "snapshot", (char *)journal, "-o", (char *)report,
                       with_summary ? NULL : "--quiet"},
-
     };
     pass_variables(&job);
     /* A closed standard error must not keep the command from saying that it succeeded. */

@@ -1,5 +1,6 @@
 """Where the report goes, also when it cannot go where it was asked to."""
 
+import json
 import socket
 import subprocess
 
@@ -136,3 +137,15 @@ def test_b14_the_disk_fills_up_and_the_run_is_not_lost(on_own_disk, snapshot, tm
     report = only(reports or map(snapshot, done.directory.glob("saved/*.journal")))
     assert reports or "cumemtrace" in done.stderr
     assert requested(report) > 0
+
+
+@pytest.mark.parametrize("output", ["/dev/stdout", "-"])
+@pytest.mark.parametrize("redirection", ["> out", "| cat > out"])
+@pytest.mark.parametrize("name", ["racing_start", "out_of_memory"])  # the first never flushes
+def test_one_report_follows_the_programs_own_output(run, output, redirection, name):
+    command = ["sh", "-c", f'"$0" {redirection}', program(name)]
+    bare = (run(command, preload=False).directory / "out").read_text()
+    done = run(command, env={"CUMEMTRACE_OUTPUT": output})
+    text = (done.directory / "out").read_text()
+    assert bare and text.startswith(bare)
+    assert json.loads(text.removeprefix(bare))["process"]["ended"] == "exit"

@@ -1,5 +1,7 @@
 """`cumemtrace run` stands in for its command, and recovers what the command could not write."""
 
+import json
+import shutil
 import signal
 
 import harness
@@ -85,3 +87,28 @@ def test_it_leaves_the_journal_of_another_run_alone(cli, tmp_path):
         before = files(tmp_path)
         cli("run", "--", "true")
         assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize("way", ["return", "SIGKILL"])
+def test_the_report_can_go_to_standard_output(cli, tmp_path, way):
+    done = cli("run", "-o", "-", "--", program("endings"), way, status=None)
+    assert requested(json.loads(done.stdout[done.stdout.index("{") :])) == 4 * MIB
+    assert files(tmp_path) == []
+
+
+@pytest.mark.parametrize("folder", ["my tools", "a:b", "100%p", "$LIB"])
+def test_it_works_from_a_folder_with_an_odd_name(tmp_path, folder):
+    for part, path in {"bin": COMMAND, "lib": harness.LIBRARY}.items():
+        (tmp_path / folder / part).mkdir(parents=True)
+        shutil.copy(path, tmp_path / folder / part)
+    argv = ["bin/cumemtrace", "run", "--", "env", "-C", "/", program("plain")]
+    done = harness.run(argv, tmp_path / folder, preload=False)
+    assert requested(done.report) == 4 * MIB
+    assert "no report" not in done.stderr
+
+
+def test_each_program_of_a_process_that_calls_exec_gets_a_report(cli, tmp_path):
+    cli("run", "-o", "r.json", "--", program("replaced"), program("plain"))
+    reports = [harness.load_report(path) for path in tmp_path.iterdir()]
+    held = {report["process"]["program"]: requested(report) for report in reports}
+    assert held == {"replaced": 2 * MIB, "plain": 4 * MIB}
