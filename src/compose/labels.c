@@ -68,11 +68,23 @@ static const char *without_suffix(Arena *arena, const char *name)
     return cmt_arena_printf(arena, "%.*s", (int)strcspn(name, "_"), name);
 }
 
+/* The toolkit's list, since programs name functions of their own in the same way. */
 static bool is_runtime_function(const char *name)
 {
+    static const char *const known[] = {
+#include "runtime_functions.h"
+    };
     name = name && starts_with(name, "__") ? name + 2 : name;
-    return name && starts_with(name, "cuda") && isupper((unsigned char)name[4]) &&
-           !strpbrk(name, "(<:");
+    if (!name || !starts_with(name, "cuda") || strpbrk(name, "(<:")) {
+        return false;
+    }
+    size_t length = strcspn(name, "_.");
+    for (size_t i = 0; i < CMT_COUNT(known); i++) {
+        if (strncmp(name, known[i], length) == 0 && !known[i][length]) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* cuda_runtime.h wraps many functions in templates, of the same name or another. */
@@ -95,7 +107,11 @@ Entrance cmt_label_entrance(const Report *report, Arena *arena, const FrameList 
     for (size_t i = 0; !api && i < frames->count && i < DEEPEST_RUNTIME_FRAME &&
                        items[i].module == items[0].module && items[i].module != CMT_UNKNOWN;
          i++) {
-        if (is_runtime_function(items[i].function)) {
+        /* A shared runtime may be newer than the list. */
+        if (is_runtime_function(items[i].function) ||
+            (items[i].function && starts_with(items[i].function, "cuda") &&
+             strstr(module_path(report, &items[i]), "/libcudart.so") &&
+             isupper((unsigned char)items[i].function[4]))) {
             api = without_suffix(arena, items[i].function);
             entrance.first_frame = i + 1;
         }
