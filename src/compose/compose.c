@@ -168,20 +168,15 @@ void cmt_compose_with(Report *report, const Replay *replay, NameCache *names)
     cmt_frames_resolve(&composer, names);
     describe_process(&composer, replay);
     describe_surroundings(&composer);
-    /* A site with no call is added only if a snapshot needs it. */
-    for (size_t id = 1; id < ledger->site_count; id++) {
-        const SiteTotals *totals = &ledger->sites[id].saved.totals;
-        if (totals->calls != 0 || totals->failed != 0) {
-            cmt_site_index(&composer, id);
-        }
-    }
+    cmt_budget_add_sites(&composer);
     for (unsigned device = 0; device < MOST_DEVICES; device++) {
         cmt_compose_device(&composer, device);
     }
     add_calls(&composer);
+    cmt_findings_add(report);
+    cmt_budget_thin_snapshots(&composer);
     HASH_CLEAR(hh, composer.known_frames);
     HASH_CLEAR(hh, composer.known_sites);
-    cmt_findings_add(report);
 }
 
 void cmt_compose(Report *report, const Replay *replay)

@@ -17,6 +17,17 @@ static int largest_first(const void *left, const void *right)
     return one != other ? (one < other) - (one > other) : by_site(left, right);
 }
 
+static void add_holding(ReportHolding *sum, const ReportHolding *more)
+{
+    sum->live_count += more->live_count;
+    sum->used_bytes += more->used_bytes;
+    sum->managed_requested_bytes += more->managed_requested_bytes;
+    sum->imported_bytes += more->imported_bytes;
+    for (int bucket = 0; bucket < BUCKET_COUNT; bucket++) {
+        sum->bytes[bucket] += more->bytes[bucket];
+    }
+}
+
 static void merge_by_site(ReportSnapshot *out)
 {
     ReportHolding *items = out->sites.items;
@@ -28,12 +39,7 @@ static void merge_by_site(ReportSnapshot *out)
             items[count++] = items[i];
             continue;
         }
-        last->live_count += items[i].live_count;
-        last->managed_requested_bytes += items[i].managed_requested_bytes;
-        last->imported_bytes += items[i].imported_bytes;
-        for (int bucket = 0; bucket < BUCKET_COUNT; bucket++) {
-            last->bytes[bucket] += items[i].bytes[bucket];
-        }
+        add_holding(last, &items[i]);
     }
     out->sites.count = count;
 }
@@ -110,4 +116,24 @@ void cmt_compose_holdings(Composer *composer, const Snapshot *snapshot, ReportSn
     if (out->sites.count > 0) {
         qsort(out->sites.items, out->sites.count, sizeof(ReportHolding), largest_first);
     }
+}
+
+void cmt_holdings_fold(Composer *composer, unsigned device, ReportSnapshot *snapshot, size_t most)
+{
+    if (snapshot->sites.count <= most + 1) {
+        return;
+    }
+    ReportHolding *items = snapshot->sites.items;
+    ReportHolding rest = {.site = cmt_synthetic_site(composer, device, "other")};
+    size_t count = most;
+    for (size_t i = most; i < snapshot->sites.count; i++) {
+        if (items[i].bytes[BUCKET_UNATTRIBUTED] != 0) {
+            items[count++] = items[i];
+        } else {
+            add_holding(&rest, &items[i]);
+        }
+    }
+    items[count++] = rest;
+    snapshot->sites.count = count;
+    qsort(items, count, sizeof *items, largest_first);
 }

@@ -22,6 +22,13 @@ typedef struct Known {
     int64_t index;
 } Known;
 
+/* How much of its stack a new site keeps. Sites that are then alike become one. */
+typedef enum {
+    STACK_WHOLE,
+    STACK_TO_LOCATION,
+    STACK_NONE,
+} StackDetail;
+
 typedef struct {
     Report *report;
     Arena *arena; /* the report's */
@@ -34,6 +41,7 @@ typedef struct {
     CMT_LIST(const SiteNote *) site_notes;
     Known *known_frames, *known_sites;
     int64_t *site_indexes; /* by the ledger's id: 1 + the index in the report, or 0 */
+    StackDetail detail;
 } Composer;
 
 /* notes.c */
@@ -70,6 +78,12 @@ int64_t cmt_synthetic_site(Composer *composer, unsigned device, const char *kind
 
 /* holdings.c. The buckets of `out` have been filled. */
 void cmt_compose_holdings(Composer *composer, const Snapshot *snapshot, ReportSnapshot *out);
+/* Leaves about `most` of a snapshot's sites: the smallest become one, of kind "other". */
+void cmt_holdings_fold(Composer *composer, unsigned device, ReportSnapshot *snapshot, size_t most);
+
+/* budget.c */
+void cmt_budget_add_sites(Composer *composer);
+void cmt_budget_thin_snapshots(Composer *composer);
 
 /* devices.c */
 void cmt_compose_device(Composer *composer, unsigned ordinal);

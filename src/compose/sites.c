@@ -77,6 +77,21 @@ static void add_totals(const Composer *composer, ReportSite *site, SiteKind kind
     }
 }
 
+static void add_stack(Composer *composer, Arena *scratch, const FrameList *frames, size_t first,
+                      ReportSite *site)
+{
+    for (size_t i = first; i < frames->count && composer->detail != STACK_NONE; i++) {
+        *CMT_PUSH(scratch, site->stack) = cmt_frame_index(composer, &frames->items[i]);
+    }
+    if (composer->detail == STACK_TO_LOCATION && site->stack.count > 0) {
+        int64_t location = cmt_label_location(composer->report, scratch, site);
+        site->stack.count = 1;
+        while (site->stack.items[site->stack.count - 1] != location) {
+            site->stack.count++;
+        }
+    }
+}
+
 static int64_t add_site(Composer *composer, uint64_t id)
 {
     const SiteNote *note = composer->site_notes.items[id - 1];
@@ -90,9 +105,7 @@ static int64_t add_site(Composer *composer, uint64_t id)
     ReportSite site = blank_site(composer, note->head.device, kind_names[kind]);
     site.api = entrance.api;
     site.kernel = kernel ? cmt_text_utf8(composer->arena, cmt_demangle(&scratch, kernel)) : NULL;
-    for (size_t i = entrance.first_frame; i < frames.count; i++) {
-        *CMT_PUSH(&scratch, site.stack) = cmt_frame_index(composer, &frames.items[i]);
-    }
+    add_stack(composer, &scratch, &frames, entrance.first_frame, &site);
     int64_t index = find_or_add(composer, &scratch, site);
     cmt_arena_free(&scratch);
     add_totals(composer, &composer->report->sites.items[index], kind,

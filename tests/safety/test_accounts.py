@@ -1,0 +1,53 @@
+"""Right figures and names for programs that do unusual things."""
+
+import harness
+import pytest
+from harness import GIB, MIB
+from safety.support import at_exit, only, program, requested
+
+TWO_DEVICES = harness.Simulated(devices=2)
+
+
+@pytest.mark.parametrize("measure", ["auto", "every-call"])
+@pytest.mark.parametrize("way", ["virtual", "pool"])
+def test_memory_on_a_device_with_no_context(run, way, measure):
+    done = run([program("two_devices"), way], TWO_DEVICES, env={"CUMEMTRACE_MEASURE": measure})
+    first, second = (device["exit"] for device in done.report["devices"])
+    assert (first["requested_bytes"], first["unattributed_bytes"]) == (0, 0)
+    assert second["requested_bytes"] == second["used_bytes"] == 64 * MIB
+
+
+@pytest.mark.parametrize("way", ["other-context", "no-context"])
+def test_objects_destroyed_from_outside_their_context(run, way):
+    report = run([program("two_devices"), way], TWO_DEVICES).report
+    assert report["devices"][1]["peak"]["requested_bytes"] == 3000 * 3000 * 4
+    for account in (device["exit"] for device in report["devices"]):
+        assert account["used_bytes"] == account["context_bytes"]
+        assert account["unattributed_bytes"] == account["context"]["page_tables_bytes"] == 0
+        assert not any(holding["live_count"] for holding in account["sites"])
+
+
+def test_a_graph_does_not_inherit_the_allocations_of_its_handle(run):
+    done = run([program("graph_after_reset")])
+    assert int(done.stdout) > 0
+    assert only(done.report["devices"])["max"]["requested_bytes"] == 0
+
+
+def test_a_function_named_like_the_runtimes_is_the_programs_own(run):
+    report = run([program("runtime_like_names")]).report
+    site = only(site for site in report["sites"] if site["kind"] == "device")
+    assert site["api"] == "cuMemAlloc"
+    assert report["frames"][site["location"]]["function"] == "cudaSetUpBuffers"
+
+
+@pytest.mark.parametrize(("stacks", "marks", "failures"), [(1000, 300, 0), (15000, 4, 12000)])
+def test_the_report_stays_small_and_keeps_what_matters(run, stacks, marks, failures):
+    done = run([program("many_sites"), stacks, marks, failures])
+    assert only(done.directory.glob("*.json")).stat().st_size < 10_000_000
+    report = done.report
+    assert requested(report) == stacks * 512 + GIB
+    allocating = [site for site in report["sites"] if site["kind"] == "device"]
+    assert sum(site["calls"] for site in allocating) == stacks + 1
+    for snapshot in [at_exit(report), *only(report["devices"])["snapshots"]]:
+        largest = report["sites"][snapshot["sites"][0]["site"]]
+        assert "take_most" in [report["frames"][frame]["function"] for frame in largest["stack"]]
