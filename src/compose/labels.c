@@ -92,7 +92,8 @@ static const char *wrapper_name(Arena *arena, const ReportFrame *frame, const ch
 {
     const char *name = frame->function ? cmt_short_function(arena, frame->function) : NULL;
     bool is_in_header = frame->file && strcmp(base_name(frame->file), "cuda_runtime.h") == 0;
-    return is_runtime_function(name) && (is_in_header || strcmp(name, api) == 0) ? name : NULL;
+    return name && is_runtime_function(name) && (is_in_header || strcmp(name, api) == 0) ? name
+                                                                                         : NULL;
 }
 
 Entrance cmt_label_entrance(const Report *report, Arena *arena, const FrameList *frames,
@@ -231,11 +232,22 @@ static uint64_t add_text_to_key(uint64_t key, const char *text)
     return add_to_key(key, text ? text : "", text ? strlen(text) : 0);
 }
 
+/* Thrust and CUB put their version and the build's architectures in a namespace, such as
+ * THRUST_300001_SM_900_NS. */
+static const char *lasting_name(Arena *scratch, const char *function)
+{
+    const char *name = cmt_short_function(scratch, function);
+    const char *start = name ? strstr(name, "::THRUST_") : NULL;
+    start = start || !name ? start : strstr(name, "::CUB_");
+    const char *end = start ? strstr(start + strlen("::"), "::") : NULL;
+    return end ? cmt_arena_printf(scratch, "%.*s%s", (int)(start - name), name, end) : name;
+}
+
 const char *cmt_label_key(Report *report, Arena *scratch, const ReportSite *site)
 {
     uint64_t key = UINT64_C(0xcbf29ce484222325);
     key = add_text_to_key(add_text_to_key(key, site->api), site->kind);
-    key = add_text_to_key(key, site->kernel ? cmt_short_function(scratch, site->kernel) : NULL);
+    key = add_text_to_key(key, lasting_name(scratch, site->kernel));
     const ReportFrame *previous = NULL;
     CMT_EACH (index, site->stack) {
         const ReportFrame *frame = &report->frames.items[*index];
@@ -250,8 +262,8 @@ const char *cmt_label_key(Report *report, Arena *scratch, const ReportSite *site
                                                                   : "");
         /* Up to the first dot: the rest is a version or an ABI tag. */
         key = add_to_key(key, file, strcspn(file, "."));
-        key = add_text_to_key(key, frame->function && frame->module != CMT_UNKNOWN
-                                       ? cmt_short_function(scratch, frame->function)
+        key = add_text_to_key(key, frame->module != CMT_UNKNOWN
+                                       ? lasting_name(scratch, frame->function)
                                        : frame->function);
     }
     return cmt_arena_printf(&report->arena, "%016" PRIx64, key);

@@ -20,6 +20,10 @@ def library(name):
     return BUILT / f"lib{name}.so"
 
 
+def toolkit_flags():
+    return [f"-I{folder}" for folder in (BUILT / "toolkit_headers").read_text().split(";")]
+
+
 def files(directory):
     return sorted(path.name for path in directory.iterdir())
 

@@ -1,9 +1,11 @@
 """Right figures and names for programs that do unusual things."""
 
+import subprocess
+
 import harness
 import pytest
 from harness import GIB, MIB
-from safety.support import at_exit, only, program, requested
+from safety.support import at_exit, only, program, requested, toolkit_flags
 
 TWO_DEVICES = harness.Simulated(devices=2)
 
@@ -51,3 +53,27 @@ def test_the_report_stays_small_and_keeps_what_matters(run, stacks, marks, failu
     for snapshot in [at_exit(report), *only(report["devices"])["snapshots"]]:
         largest = report["sites"][snapshot["sites"][0]["site"]]
         assert "take_most" in [report["frames"][frame]["function"] for frame in largest["stack"]]
+
+
+THRUST_LIKE = """
+#include <cuda.h>
+namespace thrust { inline namespace ABI {
+void allocate() { CUdeviceptr pointer; cuMemAlloc(&pointer, 1); }
+} }
+int main() {
+    CUcontext context;
+    cuInit(0); cuDevicePrimaryCtxRetain(&context, 0); cuCtxSetCurrent(context);
+    thrust::allocate();
+}
+"""
+
+
+def test_a_key_outlasts_a_change_of_thrusts_version_and_architectures(run, tmp_path):
+    keys = []
+    for abi in ["THRUST_200400_SM_800_NS", "THRUST_300001_SM_800_900_NS"]:
+        command = ["c++", f"-DABI={abi}", *toolkit_flags(), "-xc++", "-", "-o", tmp_path / "app"]
+        command += ["-L", harness.SIM, "-l:libcuda.so.1"]
+        subprocess.run(command, input=THRUST_LIKE, text=True, check=True)
+        report = run([tmp_path / "app"]).report
+        keys.append(only(site["key"] for site in report["sites"] if site["kind"] == "device"))
+    assert keys[0] == keys[1]

@@ -8,12 +8,12 @@ import harness
 import pytest
 from harness import MIB
 from safety.support import (
-    BUILT,
     at_exit,
     files,
     library,
     program,
     requested,
+    toolkit_flags,
     total,
     without_sanitizers,
 )
@@ -142,6 +142,5 @@ def test_b6_libraries_come_and_go_while_threads_allocate(same):
 
 
 def test_the_hook_table_agrees_with_the_toolkits_prototypes():
-    folders = [harness.ROOT / "src", *(BUILT / "toolkit_headers").read_text().split(";")]
-    command = ["c++", "-std=c++17", "-fsyntax-only", "-w", *(f"-I{path}" for path in folders)]
+    command = ["c++", "-std=c++17", "-fsyntax-only", "-I", harness.ROOT / "src", *toolkit_flags()]
     subprocess.run([*command, Path(__file__).with_name("hook_table.cpp")], check=True)
