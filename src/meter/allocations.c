@@ -246,7 +246,9 @@ CMT_HOT void cmt_step_free(Call *call, bool may_shrink_pools)
     int64_t returned = block && !is_pooled && block->count == 1 ? (int64_t)block->shape.size : 0;
     Source source = was_managed ? SOURCE_NONE : is_pooled ? SOURCE_POOL : SOURCE_BLOCK;
     uint32_t site = cmt_batch_list(&batch, SITE_FREE, NULL);
-    bool reads = call->was_read_before || was_managed || (returned && is_reading_due(call, site));
+    bool reads = call->was_read_before || was_managed ||
+                 (is_pooled && device->has_destroyed_pool) ||
+                 (returned && is_reading_due(call, site));
     if (reads || device != call->device ||
         (is_pooled && (may_shrink_pools || call->stack.from_pytorch))) {
         cmt_batch_drop(&batch);

@@ -100,7 +100,7 @@ void cmt_batch_next(Batch *batch);
 void cmt_batch_snapshot(Batch *batch, MomentKind kind, const char *name);
 /* Ends the batch, if it has not been by a snapshot, and releases the lock. */
 void cmt_batch_close(Batch *batch);
-/* Releases the lock when nothing but sites has been recorded. */
+/* Releases the lock without ending the batch, so peaks and the timeline do not see this state. */
 void cmt_batch_drop(Batch *batch);
 
 #endif

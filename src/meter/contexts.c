@@ -56,7 +56,9 @@ static void take_prelude(Device *device)
             prelude = NULL;
             cmt_level_restart(&batch, &level);
         }
-        cmt_batch_close(&batch);
+        /* Not ended: for now the neighbours have what cuInit took, which must not enter the
+         * history. */
+        cmt_batch_drop(&batch);
     }
     free(prelude);
 }
@@ -294,6 +296,8 @@ static void after_destroy(Call *call)
         bool agrees = level.is_valid && balance->other_processes == other && !device->doubtful;
         batch.event.source = agrees ? SOURCE_MEASURED : SOURCE_NONE;
     } else {
+        /* Without NVML, the first context was charged for cuInit too, and that stays. */
+        cmt_level_claim(device, (Claim){.site = batch.event.site, .account = ITEM_BASE});
         cmt_level_settle(&batch, &level);
     }
     cmt_batch_close(&batch);

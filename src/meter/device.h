@@ -24,7 +24,7 @@ typedef struct Context {
 typedef struct {
     uint32_t site; /* 0 for nobody's */
     uint32_t account;
-    Context *context;
+    Context *context; /* NULL for what outlasts them all */
     /* How much it may cost beyond NVML's figure for the process, which leaves page tables out. */
     int64_t most_unlisted;
     bool is_disputed; /* by overlapping calls of different accounts */
@@ -57,7 +57,8 @@ typedef struct Device {
 
     _Atomic BlockQuery block_query;
     atomic_bool has_busy_neighbour, has_managed, has_graph_memory;
-    _Atomic uint32_t nvml_pid; /* how NVML lists this process; 0 if it does not */
+    atomic_bool has_destroyed_pool; /* that still holds memory */
+    _Atomic uint32_t nvml_pid;      /* how NVML lists this process; 0 if it does not */
     _Atomic size_t context_count, pool_count;
     KnownPool pools[MOST_POOLS];
 

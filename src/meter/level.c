@@ -209,7 +209,10 @@ CMT_APART bool cmt_level_settle(Batch *batch, const Level *level)
     sums.rest -= excess;
     Claim claim = device->claim;
     device->claim = (Claim){0};
-    if (claim.site && !claim.is_disputed && claim.context->handle) {
+    if (device->has_destroyed_pool && sums.ours < 0) {
+        sums.ours += cmt_pools_shrink_destroyed(batch, -sums.ours);
+    }
+    if (claim.site && !claim.is_disputed && (!claim.context || claim.context->handle)) {
         pay_claim(&sums, &claim);
     }
     int64_t managed_before = sums.managed;

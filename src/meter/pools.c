@@ -114,3 +114,22 @@ CMT_APART void cmt_pools_record(Batch *batch, const PoolReadings *readings, uint
         }
     }
 }
+
+int64_t cmt_pools_shrink_destroyed(Batch *batch, int64_t bytes)
+{
+    Device *device = batch->device;
+    int64_t left = bytes;
+    bool lingers = false;
+    for (const Pool *pool = batch->ledger->devices[device->ordinal]->pools; pool;
+         pool = pool->next) {
+        if (pool->state.reserved > 0 && !find(device, (CUmemoryPool)pool->state.pool)) {
+            int64_t taken = pool->cache < left ? pool->cache : left;
+            left -= taken;
+            cmt_record(CMT_EVENT(PoolEvent, EVENT_POOL, device->ordinal, .pool = pool->state.pool,
+                                 .reserved = pool->state.reserved - taken));
+            lingers |= pool->state.reserved > 0;
+        }
+    }
+    device->has_destroyed_pool = lingers;
+    return bytes - left;
+}

@@ -31,4 +31,8 @@ Device *cmt_pools_forget(CUmemoryPool handle);
 /* A pool that grew has its cache charged to `site`, unless that is 0. */
 void cmt_pools_record(Batch *batch, const PoolReadings *readings, uint32_t site);
 
+/* A pool that is destroyed with live allocations lingers, and cannot be asked its size: only
+ * readings show it shrink. Takes up to `bytes` from such pools' caches, and returns how many. */
+int64_t cmt_pools_shrink_destroyed(Batch *batch, int64_t bytes);
+
 #endif

@@ -115,7 +115,7 @@ static void record_release(Call *call, Device *device)
     cmt_call_enter_device(call, device);
     Level level;
     level.is_valid = false;
-    if (device->has_managed || cmt_measures_every_call) {
+    if (device->has_managed || device->has_destroyed_pool || cmt_measures_every_call) {
         cmt_level_read(&level, device, 0);
     } else {
         cmt_pools_read(&level.pools, device);
@@ -186,8 +186,15 @@ static void after_pool_destroy(Call *call)
     if (!is_gone) {
         cmt_pools_watch(call->device, (CUmemoryPool)call->handle, false);
     } else if (cmt_step_open_measured(call, &batch, &level, 0)) {
-        /* Chunks with live allocations stay, as blocks, until those are freed. */
-        cmt_record(CMT_EVENT(PoolEvent, EVENT_POOL, call->device->ordinal, .pool = call->handle));
+        const Pool *pool = NULL;
+        LL_SEARCH_SCALAR(batch.ledger->devices[call->device->ordinal]->pools, pool, state.pool,
+                         call->handle);
+        if (pool && pool->live > 0) {
+            call->device->has_destroyed_pool = true;
+        } else {
+            cmt_record(
+                CMT_EVENT(PoolEvent, EVENT_POOL, call->device->ordinal, .pool = call->handle));
+        }
         batch.event.source = SOURCE_POOL;
         cmt_level_settle(&batch, &level);
         cmt_batch_close(&batch);
