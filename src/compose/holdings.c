@@ -133,7 +133,7 @@ void cmt_holdings_fold(Composer *composer, unsigned device, ReportSnapshot *snap
             add_holding(&rest, &items[i]);
         }
     }
-    items[count++] = rest;
     snapshot->sites.count = count;
-    qsort(items, count, sizeof *items, largest_first);
+    *CMT_PUSH(composer->arena, snapshot->sites) = rest;
+    qsort(snapshot->sites.items, snapshot->sites.count, sizeof rest, largest_first);
 }

@@ -9,6 +9,11 @@
 
 #include <stdlib.h>
 
+enum {
+    /* Past this many addresses the oldest is forgotten, and its site is that of the launch. */
+    MOST_SITES = 32768
+};
+
 typedef struct {
     uint64_t address;
     uint64_t bytes; /* 0 for a free */
@@ -72,6 +77,9 @@ void cmt_graphs_note_allocation(Call *call)
     if (entry) {
         *entry = (Entry){.key = cmt_call_output(call), .site = site};
         put_entry(&sites, entry);
+    }
+    if (HASH_COUNT(sites) > MOST_SITES) {
+        remove_entry(&sites, sites->key);
     }
     cmt_batch_close(&batch);
 }
