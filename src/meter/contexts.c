@@ -103,8 +103,9 @@ static Cost context_cost(const Batch *batch, const Level *after)
     const Prelude *prelude = preludes[device->ordinal];
     const Baseline *baseline = cmt_start_baseline(device);
     if (prelude && prelude->is_valid && baseline && device->context_cost == 0) {
-        cost.init = unlisted_share(prelude->in_use - (device->total - baseline->free_bytes),
-                                   baseline->listing, prelude->listing, cost.listed);
+        /* Pools and virtual memory need no context on their device. */
+        int64_t early = prelude->in_use - (device->total - baseline->free_bytes) - balance->used;
+        cost.init = unlisted_share(early, baseline->listing, prelude->listing, cost.listed);
     }
     cost.listed = cost.listed > 0 ? cost.listed : 0;
     return cost;

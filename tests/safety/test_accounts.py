@@ -5,7 +5,7 @@ import subprocess
 import harness
 import pytest
 from harness import GIB, MIB
-from safety.support import at_exit, only, program, requested, toolkit_flags
+from safety.support import at_exit, only, program, requested, toolkit_flags, without_sanitizers
 
 TWO_DEVICES = harness.Simulated(devices=2)
 
@@ -17,6 +17,14 @@ def test_memory_on_a_device_with_no_context(run, way, measure):
     first, second = (device["exit"] for device in done.report["devices"])
     assert (first["requested_bytes"], first["unattributed_bytes"]) == (0, 0)
     assert second["requested_bytes"] == second["used_bytes"] == 64 * MIB
+
+
+@pytest.mark.parametrize("way", ["virtual", "pool"])
+def test_a_context_that_comes_after_its_devices_memory(run, way):
+    report = run([program("two_devices"), way, "context"], TWO_DEVICES).report
+    first, second = (device["exit"] for device in report["devices"])
+    assert (second["requested_bytes"], second["unattributed_bytes"]) == (64 * MIB, 0)
+    assert second["used_bytes"] == first["used_bytes"] + 64 * MIB
 
 
 @pytest.mark.parametrize("way", ["other-context", "no-context"])
@@ -77,3 +85,22 @@ def test_a_key_outlasts_a_change_of_thrusts_version_and_architectures(run, tmp_p
         report = run([tmp_path / "app"]).report
         keys.append(only(site["key"] for site in report["sites"] if site["kind"] == "device"))
     assert keys[0] == keys[1]
+
+
+def test_a_process_that_is_alone_never_has_a_neighbour(run):
+    device = only(run([program("plain")]).report["devices"])
+    assert device["max"]["other_processes_bytes"] == 0
+
+
+@without_sanitizers
+def test_graphs_that_come_and_go_take_bounded_host_memory(run):
+    bare, profiled = (
+        int(run([program("short_lived_graphs")], preload=preload).stdout)
+        for preload in (False, True)
+    )
+    assert profiled - bare < 256
+
+
+def test_a_free_that_is_recorded_late_makes_no_impossible_peak(run):
+    device = only(run([program("taking_turns")]).report["devices"])
+    assert 50 * GIB <= device["max"]["requested_bytes"] <= device["cuda_total_bytes"]

@@ -1,4 +1,5 @@
-/* Moves memory on device 1 while device 0 is current, in the way that the argument names. */
+/* Moves memory on device 1 while device 0 is current, in the way that the argument names. With a
+ * second argument, device 1 then gets a context. */
 #include "program.h"
 
 static const CUmemLocation second = {CU_MEM_LOCATION_TYPE_DEVICE, 1};
@@ -41,7 +42,7 @@ static void destroy_from(CUcontext current)
 
 int main(int count, char **arguments)
 {
-    CHECK(count == 2);
+    CHECK(count >= 2);
     start_cuda();
     CUcontext first;
     CUDA(cuCtxGetCurrent(&first));
@@ -51,5 +52,8 @@ int main(int count, char **arguments)
         make_pooled();
     } else {
         destroy_from(is(arguments[1], "other-context") ? first : NULL);
+    }
+    if (count == 3) {
+        CUDA(cuDevicePrimaryCtxRetain(&(CUcontext){0}, 1));
     }
 }
