@@ -26,6 +26,8 @@ void cmt_view_heading(const View *view);
 void cmt_view_caveats(const View *view);
 void cmt_view_accounts(const View *view);
 void cmt_view_sites(const View *view, size_t rows);
+void cmt_view_migrations(const View *view, size_t rows);
+void cmt_view_audit(const View *view);
 void cmt_view_findings(const View *view);
 
 /* Too narrow for the columns that only explain. */

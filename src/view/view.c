@@ -100,6 +100,9 @@ static void print_device(const View *view, size_t rows)
     }
     cmt_view_accounts(view);
     cmt_view_sites(view, rows);
+    if (!view->options->height) {
+        cmt_view_migrations(view, rows);
+    }
 }
 
 static void print_hints(const View *view)
@@ -136,6 +139,7 @@ static void print_in_full(View *view)
             print_device(&other, rows);
         }
     }
+    cmt_view_audit(view);
     cmt_view_findings(view);
     print_hints(view);
 }

@@ -4,11 +4,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/cases)
 set(CMAKE_SKIP_BUILD_RPATH ON)
 
 set(every_build case.c device.c allocations.c crowds.c replay.c)
-set(driver_only ptx.c kernels.c pools.c kinds.c contexts.c)
+set(driver_only ptx.c kernels.c pools.c kinds.c contexts.c mended.c
+                random/things.c random/walk.c)
 list(TRANSFORM every_build PREPEND programs/)
 list(TRANSFORM driver_only PREPEND programs/)
 
 add_executable(cases_driver ${every_build} ${driver_only})
+target_include_directories(cases_driver PRIVATE programs ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(cases_driver PRIVATE sim_cuda Threads::Threads ${CMAKE_DL_LIBS})
 file(GLOB ptx_files programs/ptx/*.ptx)
 set_source_files_properties(programs/ptx.c PROPERTIES OBJECT_DEPENDS "${ptx_files}"

@@ -23,7 +23,7 @@ CONTEXT_DOUBT = 16 * MIB
 class Way:
     """How a program reaches the driver, and how the profiler measures."""
 
-    build: str = "driver"  # or "static", "shared" or "nvcc"
+    build: str = "driver"  # or "static", "shared", "nvcc" or "ndebug" (nvcc -DNDEBUG)
     measure: str = "auto"
 
     def __str__(self):
@@ -77,10 +77,6 @@ class Machine:
         if bare or self.simulated:
             assert outcome.run.stdout == self.bare(*arguments, build=way.build).run.stdout
         return outcome
-
-    def saving(self, *arguments):
-        """How much less the mended case holds at its end, by the program's own readings."""
-        return self.case(*arguments).used["end"] - self.bare(*arguments, "mended").used["end"]
 
     @contextlib.contextmanager
     def neighbour(self, *arguments):

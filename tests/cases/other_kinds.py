@@ -51,6 +51,12 @@ class OtherKinds:
         assert beside_context(outcome.at("freed")) == {"pool_cache": 64 * MIB}
         assert beside_context(outcome.exit) == {}
 
+    def test_a_destroyed_pool_is_explained_until_it_has_gone(self, machine, way):
+        outcome = machine.case("destroyed_pool", way=way)
+        held = [outcome.at(reading)["requested_bytes"] for reading in outcome.used]
+        assert held == [64 * MIB, 32 * MIB, 0, 0]
+        assert beside_context(outcome.exit) == {}
+
     def test_a_graph_allocation_counts_from_launch_to_trim(self, machine, way):
         outcome = machine.case("graph_allocation", way=way)
         assert beside_context(outcome.at("captured")) == {}

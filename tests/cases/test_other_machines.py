@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from cases.advice import advised, check_saving
 from cases.machine import BLOCK, BUILDS, FIRST_CONTEXT, MEASURES, Way, check_explained
 from cases.neighbours import check_tiles_beside_busy_neighbours
 from cases.outcome import beside_context, buckets, only, waste
@@ -51,6 +52,15 @@ def test_a23_managed_memory_paid_at_once(simulate, way, build):
     assert (data["asked_bytes_per_call"], data["taken_bytes_per_call"]) == (254, 64 * KIB)
 
 
+def test_one_managed_buffer_saves_the_overhead(simulate):
+    machine = simulate(card="eager-managed")
+    faulty = machine.case("small_managed")
+    finding = advised(faulty, "managed-overhead", "records", "into one cudaMallocManaged buffer")
+    # The last step is paid at the 65th call, so the finding is of the peak's first moment.
+    assert finding["bytes"] == 6 * MIB - 65 * 254
+    check_saving(faulty, machine.case("small_managed", "mended"), finding)
+
+
 def test_a24_a_small_card_that_others_hold(simulate, way):
     outcome = simulate(card="laptop").profiled("most_of_a_laptop", way=way)
     check_explained(outcome)
@@ -84,6 +94,16 @@ def test_without_nvml_the_buckets_are_the_same(machine, simulate, case):
     assert outcome.exit["nvml_process_bytes"] is None
     assert machine.case(case).device["attribution"] == "process"
     assert buckets(outcome.exit) == buckets(machine.case(case).exit)
+
+
+@pytest.mark.parametrize("nvml", [True, False])
+def test_a_second_context_outlives_the_first(simulate, nvml):
+    outcome = simulate(nvml=nvml).case("first_context_ends_first")
+    assert buckets(outcome.exit) == {"context": FIRST_CONTEXT}
+
+
+def test_a_reset_leaves_no_neighbour_on_an_empty_card(machine):
+    assert machine.case("reset").device["max"]["other_processes_bytes"] == 0
 
 
 def test_host_process_ids_are_inferred(simulate, way):

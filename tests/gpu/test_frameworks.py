@@ -6,11 +6,14 @@ from pathlib import Path
 
 import harness
 import pytest
+from cases.advice import advised, check_saving
 from cases.outcome import Outcome, only
 from harness import GIB, MIB
 
 PROGRAMS = Path(__file__).parent / "programs"
 ALLOCATOR = "PYTORCH_CUDA_ALLOC_CONF"
+PREALLOCATE = "XLA_PYTHON_CLIENT_PREALLOCATE"
+EXPANDABLE_PAGE = 20 * MIB  # the step by which PyTorch grows an expandable segment
 
 # name: (the package that it needs, program, variables)
 WORKLOADS = {
@@ -36,7 +39,7 @@ def require(package):
 def run_program(package, program, variables, directory, **options):
     require(package)
     argv = [sys.executable, PROGRAMS / program]
-    env = {ALLOCATOR: None, "PYTORCH_ALLOC_CONF": None, **variables}
+    env = {ALLOCATOR: None, "PYTORCH_ALLOC_CONF": None, PREALLOCATE: None, **variables}
     return Outcome(harness.run(argv, directory, harness.REAL, env=env, **options))
 
 
@@ -127,10 +130,15 @@ def test_a_library_holds_its_own_memory(workload, name, library):
     assert library in {sites[held["site"]]["library"] for held in holdings}
 
 
-def test_a21_a_small_tensor_keeps_a_huge_segment(card, tmp_path):
+@pytest.fixture(scope="module")
+def pinned_segment(card, tmp_path_factory):
     if "H100 80GB" not in card:
         pytest.skip("the sizes are for a card of 80 GB")
-    outcome = run_program("torch", "pinned_segment.py", {}, tmp_path)
+    return run_program("torch", "pinned_segment.py", {}, tmp_path_factory.mktemp("segment"))
+
+
+def test_a21_a_small_tensor_keeps_a_huge_segment(pinned_segment):
+    outcome = pinned_segment
     moment, segment = outcome.snapshots("oom")[-1], outcome.site("segment", "device")
     assert outcome.facts["refused"]
     assert moment["asked_bytes"] == 45 * GIB
@@ -139,6 +147,25 @@ def test_a21_a_small_tensor_keeps_a_huge_segment(card, tmp_path):
     assert pytorch_figures(moment) == (16 * MIB, 40 * GIB)
     assert outcome.finding("out-of-memory", segment)["data"]["savings"] == "framework-cache"
     assert outcome.finding("framework-cache", segment)["bytes"] == 40 * GIB - 16 * MIB
+
+
+def test_a21_expandable_segments_make_the_request_fit(pinned_segment, tmp_path):
+    setting = "expandable_segments:True"
+    finding = advised(pinned_segment, "framework-cache", "segment", f"{ALLOCATOR}={setting}")
+    assert pinned_segment.finding("out-of-memory")["data"]["fits_with"] == "savings"
+    mended = run_program("torch", "pinned_segment.py", {ALLOCATOR: setting}, tmp_path)
+    assert not mended.facts["refused"]
+    assert mended.warnings == []
+    saved = pinned_segment.used["emptied"] - mended.used["emptied"]
+    assert saved == pytest.approx(finding["bytes"], abs=EXPANDABLE_PAGE)
+
+
+def test_jax_without_preallocation_leaves_the_card_free(workload, tmp_path):
+    finding = workload("jax").finding("framework-cache")
+    assert f"{PREALLOCATE}=false" in finding["advice"]
+    mended = run_program("jax", "jax_gradient.py", {PREALLOCATE: "false"}, tmp_path)
+    # The finding is the whole piece, of which the program does need a little.
+    check_saving(workload("jax"), mended, finding, within=finding["bytes"] // 100)
 
 
 def test_b8_torch_profiler_still_records_gpu_events(tmp_path):

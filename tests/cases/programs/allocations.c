@@ -37,6 +37,10 @@ CASE(four_sizes)
 
 static void allocate_tiles(void)
 {
+    if (cmt_case_mended()) {
+        MUST(MALLOC(&pointer, 3000 * 768 * KIB));
+        return;
+    }
     for (int i = 0; i < 3000; i++) {
         MUST(MALLOC(&pointer, 768 * KIB)); /* site: tiles */
     }
@@ -45,11 +49,7 @@ static void allocate_tiles(void)
 CASE(many_tiles)
 {
     BEGIN();
-    if (cmt_case_mended()) {
-        MUST(MALLOC(&pointer, 3000 * 768 * KIB));
-    } else {
-        allocate_tiles();
-    }
+    allocate_tiles();
     cmt_case_read("end");
 }
 
@@ -115,6 +115,18 @@ CASE(too_large)
     cmt_case_read("end");
 }
 
+/* The request is the same when mended, and leaves room for the tiles only if they are packed. */
+CASE(crowded_out)
+{
+    BEGIN();
+    size_t asked = cmt_case_read("empty") - 2900 * MIB;
+    allocate_tiles();
+    cmt_case_read("before");
+    cmt_case_fact("asked", asked);
+    cmt_case_fact("result", MALLOC(&pointer, asked)); /* site: crowded_out */
+    cmt_case_read("end");
+}
+
 CASE(most_of_a_laptop)
 {
     BEGIN();
@@ -125,8 +137,9 @@ CASE(most_of_a_laptop)
 CASE(small_managed)
 {
     BEGIN();
-    for (int i = 0; i < 96; i++) {
-        MUST(MALLOC_MANAGED(&pointer, 254)); /* site: records */
+    int records_a_buffer = cmt_case_mended() ? 96 : 1;
+    for (int i = 0; i < 96; i += records_a_buffer) {
+        MUST(MALLOC_MANAGED(&pointer, records_a_buffer * 254)); /* site: records */
     }
     cmt_case_read("end");
 }

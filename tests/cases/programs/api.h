@@ -27,6 +27,12 @@ typedef CUdeviceptr Pointer;
 #define FREE(pointer) cuMemFree(pointer)
 #define MEM_GET_INFO(free_bytes, total_bytes) cuMemGetInfo(free_bytes, total_bytes)
 #define RESET() cuDevicePrimaryCtxReset(0)
+
+#if CUDA_VERSION >= 13000
+#define CREATE_CONTEXT(out, device) cuCtxCreate(out, NULL, 0, device)
+#else
+#define CREATE_CONTEXT(out, device) cuCtxCreate(out, 0, device)
+#endif
 #endif
 
 #endif

@@ -12,6 +12,9 @@ static void create_streams(void)
 {
     for (int i = 0; i < STREAMS; i++) {
         MUST(cuStreamCreate(&streams[i], CU_STREAM_DEFAULT)); /* site: streams */
+        if (cmt_case_mended()) {
+            MUST(cuStreamDestroy(streams[i]));
+        }
     }
 }
 
@@ -38,15 +41,20 @@ CASE(second_context)
     CUdeviceptr pointer;
     BEGIN();
     MUST(cuMemAlloc(&pointer, 40));
-#if CUDA_VERSION >= 13000
-    MUST(cuCtxCreate(&second, NULL, 0, 0)); /* site: second_context */
-#else
-    MUST(cuCtxCreate(&second, 0, 0)); /* site: second_context */
-#endif
+    MUST(CREATE_CONTEXT(&second, 0)); /* site: second_context */
     MUST(cuMemAlloc(&pointer, 6 * MIB));
     cmt_case_read("both");
     MUST(cuCtxDestroy(second));
     cmt_case_select(0);
+    cmt_case_read("end");
+}
+
+CASE(first_context_ends_first)
+{
+    CUcontext second;
+    BEGIN();
+    MUST(CREATE_CONTEXT(&second, 0));
+    MUST(RESET());
     cmt_case_read("end");
 }
 

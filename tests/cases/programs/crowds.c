@@ -81,7 +81,9 @@ CASE(idle_workers)
         pid_t worker = fork();
         MUST(worker < 0);
         if (worker == 0) {
-            cmt_case_select(0);
+            if (!cmt_case_mended()) {
+                cmt_case_select(0);
+            }
             close(started[1]);
             wait_for_writers_to_close(finished);
             exit(EXIT_SUCCESS);

@@ -78,6 +78,9 @@ CASE(retained_handles)
         MUST(cuMemRetainAllocationHandle(&handle, (void *)address));
         MUST(cuMemUnmap(address, SLAB));
         MUST(cuMemRelease(handle));
+        if (cmt_case_mended()) {
+            MUST(cuMemRelease(handle));
+        }
         MUST(cuMemAddressFree(address, SLAB));
     }
     cmt_case_read("end");

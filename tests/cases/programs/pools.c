@@ -19,6 +19,15 @@ static CUstream new_stream(void)
     return stream;
 }
 
+static CUmemoryPool new_pool(void)
+{
+    CUmemoryPool pool;
+    CUmemPoolProps where = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                            .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+    MUST(cuMemPoolCreate(&pool, &where));
+    return pool;
+}
+
 CASE(pinned_chunks)
 {
     enum {
@@ -26,8 +35,13 @@ CASE(pinned_chunks)
     };
     CUdeviceptr small, large[PAIRS];
     BEGIN();
+    CUmemoryPool own_pool = cmt_case_mended() ? new_pool() : NULL;
     for (int i = 0; i < PAIRS; i++) {
-        MUST(cuMemAllocAsync(&small, 384 * KIB, NULL)); /* site: survivors */
+        if (own_pool) {
+            MUST(cuMemAllocFromPoolAsync(&small, 384 * KIB, own_pool, NULL));
+        } else {
+            MUST(cuMemAllocAsync(&small, 384 * KIB, NULL)); /* site: survivors */
+        }
         MUST(cuMemAllocAsync(&large[i], 8 * MIB, NULL));
     }
     for (int i = 0; i < PAIRS; i++) {
@@ -61,6 +75,26 @@ CASE(releasing_pool)
     cmt_case_read("allocated");
     MUST(cuMemFreeAsync(pointer, NULL));
     cmt_case_read("freed");
+    MUST(cuStreamSynchronize(NULL));
+    cmt_case_read("end");
+}
+
+/* Each buffer is a chunk. At the pool's end one is idle and two are live. */
+CASE(destroyed_pool)
+{
+    CUdeviceptr buffers[3];
+    BEGIN();
+    CUmemoryPool pool = new_pool();
+    for (int i = 0; i < 3; i++) {
+        MUST(cuMemAllocFromPoolAsync(&buffers[i], 32 * MIB, pool, NULL));
+    }
+    MUST(cuMemFreeAsync(buffers[0], NULL));
+    MUST(cuMemPoolDestroy(pool));
+    cmt_case_read("destroyed");
+    MUST(cuMemFreeAsync(buffers[1], NULL));
+    cmt_case_read("one_left");
+    MUST(cuMemFreeAsync(buffers[2], NULL));
+    cmt_case_read("none_left");
     MUST(cuStreamSynchronize(NULL));
     cmt_case_read("end");
 }

@@ -9,8 +9,11 @@ huge = torch.empty(40 * GIB, dtype=torch.uint8, device="cuda")  # site: segment
 del huge
 kept = torch.empty(16 * MIB, dtype=torch.uint8, device="cuda")
 torch.cuda.empty_cache()
+torch_reading("emptied")
 try:
     torch.empty(45 * GIB, dtype=torch.uint8, device="cuda")  # site: refused
 except torch.OutOfMemoryError:
     fact("refused", True)
+else:
+    fact("refused", False)
 torch_reading("end")
