@@ -14,7 +14,7 @@ import overhead
 from overhead import WORKLOADS, Program, Results
 from worker import BARE, BUILD, PROFILED, ROOT, SIMULATED_DRIVER, Tool, WorkerError, cumemtrace
 
-SECTIONS = ["time", "host", "diff", "plan"]
+SECTIONS = ["time", "host", "diff", "plan", "reader"]
 TOOLS = ["every-call", "nsys", "sanitizer", "history"]
 NSYS_FLAGS = ["--trace=cuda", "--cuda-memory-usage=true", "--sample=none", "--cpuctxsw=none"]
 

@@ -51,6 +51,7 @@ STREAMED(cuMemAllocAsync, (Out out, size_t size, CUstream on), (out, size, on), 
 STREAMED(cuMemAllocFromPoolAsync, (Out out, size_t size, Handle pool, CUstream on), (out, size, pool, on), cmt_alloc_async, .out = out, .bytes = size, .stream = on)
 STREAMED(cuMemFreeAsync, (Handle address, CUstream on), (address, on), cmt_free_async, .handle = address, .stream = on)
 HOOK(cuMemPoolTrimTo, (Handle pool, size_t keep), (pool, keep), cmt_pool_trim, )
+HOOK(cuMemPoolSetAccess, (Handle pool, In access, size_t count), (pool, access, count), cmt_page_tables, )
 HOOK(cuMemPoolDestroy, (Handle pool), (pool), cmt_pool_destroy, .handle = pool)
 HOOK(cuDeviceGraphMemTrim, (int device), (device), cmt_pool_trim, )
 HOOK(cuCtxSynchronize, (void), (), cmt_synchronize, )
@@ -97,6 +98,9 @@ HOOK(cuFuncGetAttribute, (Out out, unsigned which, Handle kernel), (out, which, 
 HOOK(cuFuncSetAttribute, (Handle kernel, unsigned which, int value), (kernel, which, value), LOAD)
 HOOK(cuOccupancyMaxActiveBlocksPerMultiprocessor, (Out out, Handle kernel, int threads, size_t shared), (out, kernel, threads, shared), LOAD)
 HOOK(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (Out out, Handle kernel, int threads, size_t shared, unsigned flags), (out, kernel, threads, shared, flags), LOAD)
+HOOK(cuOccupancyMaxPotentialBlockSize, (Out grid, Out block, Handle kernel, In callback, size_t shared, int most), (grid, block, kernel, callback, shared, most), LOAD)
+HOOK(cuOccupancyMaxPotentialBlockSizeWithFlags, (Out grid, Out block, Handle kernel, In callback, size_t shared, int most, unsigned flags), (grid, block, kernel, callback, shared, most, flags), LOAD)
+HOOK(cuOccupancyMaxPotentialClusterSize, (Out out, Handle kernel, In launch), (out, kernel, launch), LOAD)
 HOOK(cuOccupancyMaxActiveClusters, (Out out, Handle kernel, In launch), (out, kernel, launch), LOAD)
 
 /* Launches */
@@ -117,6 +121,7 @@ HOOK(cuStreamDestroy_v2, (Handle stream), (stream), cmt_stream_destroy, .handle 
 
 /* Graphs */
 HOOK(cuGraphAddMemAllocNode, (Out node, Handle graph, In after, size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *memory), (node, graph, after, count, memory), cmt_graph_add_allocation, .out = memory ? &memory->dptr : NULL, .bytes = memory ? memory->bytesize : 0)
+HOOK(cuGraphAddKernelNode_v2, (Out node, Handle graph, In after, size_t count, const CUDA_KERNEL_NODE_PARAMS *launch), (node, graph, after, count, launch), cmt_function_load, .first_use = SEEN_LOAD, .handle = launch ? (uintptr_t)launch->func : 0)
 HOOK(cuGraphInstantiate, (Out out, Handle graph, Out node, Out log, size_t size), (out, graph, node, log, size), cmt_graph_instantiate, .out = out, .handle = graph)
 HOOK(cuGraphInstantiate_v2, (Out out, Handle graph, Out node, Out log, size_t size), (out, graph, node, log, size), cmt_graph_instantiate, .out = out, .handle = graph)
 HOOK(cuGraphInstantiateWithFlags, (Out out, Handle graph, uint64_t flags), (out, graph, flags), cmt_graph_instantiate, .out = out, .handle = graph)

@@ -83,24 +83,42 @@ Snapshot *cmt_ledger_exit(Ledger *ledger, unsigned device)
     return cmt_snapshot_take(ledger, &moment);
 }
 
-void cmt_snapshot_keep(DeviceBook *book, Snapshot *snapshot)
+/* Of the snapshots of one kind, the one after the first half if there are too many. */
+static bool find_surplus(const DeviceBook *book, uint32_t kind, size_t *surplus)
 {
-    /* So many of the first of a kind are kept, and as many of the last. */
-    static const size_t kept[] = {[MOMENT_MARK] = 128, [MOMENT_OOM] = 1, [MOMENT_MEMINFO] = 8};
-    uint32_t kind = snapshot->moment.kind;
-    book->snapshots[book->snapshot_count++] = snapshot;
+    static const size_t most_kept[] = {
+        [MOMENT_MARK] = 256, [MOMENT_OOM] = 2, [MOMENT_MEMINFO] = 16};
+    enum {
+        MOST_BYTES = 8 << 20,
+        FEWEST_KEPT = 4
+    };
     size_t count = 0;
-    size_t middle = 0;
+    size_t bytes = 0;
     for (size_t i = 0; i < book->snapshot_count; i++) {
-        if (book->snapshots[i]->moment.kind == kind && count++ == kept[kind]) {
-            middle = i;
+        if (book->snapshots[i]->moment.kind == kind) {
+            count++;
+            bytes += book->snapshots[i]->head.size;
         }
     }
-    if (count > 2 * kept[kind]) {
-        free(book->snapshots[middle]);
+    if (count <= most_kept[kind] && (count <= FEWEST_KEPT || bytes <= MOST_BYTES)) {
+        return false;
+    }
+    size_t passed = 0;
+    for (*surplus = 0; book->snapshots[*surplus]->moment.kind != kind || passed++ < count / 2;) {
+        ++*surplus;
+    }
+    return true;
+}
+
+void cmt_snapshot_keep(DeviceBook *book, Snapshot *snapshot)
+{
+    uint32_t kind = snapshot->moment.kind;
+    book->snapshots[book->snapshot_count++] = snapshot;
+    for (size_t surplus = 0; find_surplus(book, kind, &surplus);) {
+        free(book->snapshots[surplus]);
         book->snapshot_count--;
-        memmove(book->snapshots + middle, book->snapshots + middle + 1,
-                (book->snapshot_count - middle) * sizeof(Snapshot *));
+        memmove(book->snapshots + surplus, book->snapshots + surplus + 1,
+                (book->snapshot_count - surplus) * sizeof(Snapshot *));
         book->history.snapshots_omitted++;
     }
 }

@@ -174,7 +174,7 @@ static bool is_managed(const Ledger *ledger, uint64_t address)
 
 CMT_HOT static bool before_free(Call *call)
 {
-    if (!cmt_step_enter(call)) {
+    if (!cmt_step_enter_to_free(call)) {
         return false;
     }
     bool reads = call->device->block_query == BLOCK_QUERY_MISSING;

@@ -109,7 +109,7 @@ static void pay_claim(Sums *sums, const Claim *claim)
         return;
     }
     sums->ours -= charge(sums, claim, claim->account, sums->ours);
-    int64_t most = claim->most_unlisted;
+    int64_t most = claim->context ? claim->most_unlisted : 0;
     if (most > 0 && sums->listing.neighbour_count == 0) {
         most += device->page_size;
     }

@@ -23,6 +23,19 @@ CMT_HOT bool cmt_step_enter(Call *call)
     return cmt_measures_every_call ? cmt_step_enter_and_read(call) : cmt_call_enter(call);
 }
 
+CMT_HOT bool cmt_step_enter_to_free(Call *call)
+{
+    if (cmt_step_enter(call)) {
+        return true;
+    }
+    for (int ordinal = 0; !call->device && ordinal < MOST_DEVICES; ordinal++) {
+        if (cmt_device(ordinal)) {
+            cmt_call_enter_device(call, cmt_device(ordinal));
+        }
+    }
+    return call->device != NULL;
+}
+
 static void name_result(CUresult result)
 {
     enum {

@@ -8,6 +8,8 @@
 bool cmt_step_watch(Call *call);
 bool cmt_step_enter(Call *call);
 bool cmt_step_enter_and_read(Call *call);
+/* A free needs no context. Without one it enters any device, and finds its own afterwards. */
+bool cmt_step_enter_to_free(Call *call);
 
 /* Records a failed call, with the account if memory ran out. False if it succeeded. */
 bool cmt_step_failed(Call *call, uint64_t requested);

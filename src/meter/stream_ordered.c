@@ -202,7 +202,7 @@ static void after_pool_destroy(Call *call)
 }
 
 const Operation cmt_alloc_async = {cmt_step_enter, after_alloc_async, .kind = SITE_POOL};
-const Operation cmt_free_async = {cmt_step_enter, after_free_async, .kind = SITE_FREE};
+const Operation cmt_free_async = {cmt_step_enter_to_free, after_free_async, .kind = SITE_FREE};
 const Operation cmt_synchronize = {before_synchronize, after_synchronize, .kind = SITE_FREE};
 const Operation cmt_pool_trim = {cmt_step_watch, after_trim, .kind = SITE_FREE};
 const Operation cmt_pool_destroy = {before_pool_destroy, after_pool_destroy, .kind = SITE_FREE};

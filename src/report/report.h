@@ -146,7 +146,8 @@ typedef struct {
     /* Allocations: "device", "pitched", "array", "pool", "graph", "virtual", "managed", "import".
      * The context: "context", "local_memory", "module", "device_heap", "stream", "graph_exec",
      * "pinned", "mapping". Calls that hold nothing: "free", "query".
-     * Synthetic: "unattributed", "retained" (managed pages or cache that outlived their calls). */
+     * Synthetic: "unattributed", "retained" (managed pages that outlived their allocations),
+     * "other" (the smallest holdings of a snapshot that had too many to list). */
     const char *kind;
     /* "cuBLAS", "cuDNN", "cuFFT", "NCCL", "PyTorch", "JAX", "CuPy", ... or a module's base name */
     const char *library;

@@ -63,6 +63,22 @@ def test_the_report_stays_small_and_keeps_what_matters(run, stacks, marks, failu
         assert "take_most" in [report["frames"][frame]["function"] for frame in largest["stack"]]
 
 
+def test_marks_of_many_sites_take_bounded_room(run):
+    device = only(run([program("many_sites"), 1000, 300, 0]).report["devices"])
+    marks = [snapshot for snapshot in device["snapshots"] if snapshot["kind"] == "mark"]
+    assert 4 <= len(marks) <= 8 * MIB // (1000 * 88)
+    assert len(marks) + device["snapshots_omitted"] == 300
+    assert [mark["time_ns"] for mark in marks] == sorted(mark["time_ns"] for mark in marks)
+
+
+def test_a_report_to_standard_error_keeps_the_log_that_is_there(run, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    script = f'exec "{program("many_sites")}" 1 0 0 2>>"{log}"'
+    run(["sh", "-c", script], env={"CUMEMTRACE_OUTPUT": "/dev/stderr"})
+    assert log.read_text().startswith('earlier\n{"schema"')
+
+
 THRUST_LIKE = """
 #include <cuda.h>
 namespace thrust { inline namespace ABI {
