@@ -54,7 +54,8 @@ bool cmt_level_excess(const Batch *batch, const Level *level, int64_t *excess)
         return true;
     }
     if (!level->has_list) {
-        return *excess == 0;
+        /* A claimed call that moved nothing can still owe: an array that fitted in old room. */
+        return *excess == 0 || (device->claim.site && level->in_use == device->in_use);
     }
     *excess = cmt_level_listed_excess(device, balance, level->listing.own);
     return level->listing.has_own;
@@ -209,7 +210,7 @@ CMT_APART bool cmt_level_settle(Batch *batch, const Level *level)
     sums.rest -= excess;
     Claim claim = device->claim;
     device->claim = (Claim){0};
-    if (device->has_destroyed_pool && sums.ours < 0) {
+    if (device->has_destroyed_pool && sums.ours < 0 && !claim.site) {
         sums.ours += cmt_pools_shrink_destroyed(batch, -sums.ours);
     }
     if (claim.site && !claim.is_disputed && (!claim.context || claim.context->handle)) {
