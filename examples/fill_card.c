@@ -42,8 +42,12 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s PROFILE\n", argv[0]);
         return 2;
     }
+    /* On a card that has stayed awake between programs, a few more blocks of the free figure can be
+     * out of reach than when it was probed. */
+    const uint64_t spare_bytes = 16 << 20;
     char error[256];
-    cumemtrace_plan *plan = cumemtrace_plan_open(argv[1], free_bytes(), error, sizeof error);
+    cumemtrace_plan *plan =
+        cumemtrace_plan_open(argv[1], free_bytes() - spare_bytes, error, sizeof error);
     if (!plan) {
         fprintf(stderr, "%s\n", error);
         return 2;
@@ -57,7 +61,8 @@ int main(int argc, char **argv)
         allocate(plan, rest, 1);
     }
 
-    printf("free: %zu B; planned: %" PRIu64 " B\n", free_bytes(), cumemtrace_plan_free_bytes(plan));
+    printf("free: %zu B; planned: %" PRIu64 " B\n", free_bytes(),
+           cumemtrace_plan_free_bytes(plan) + spare_bytes);
     cumemtrace_plan_close(plan);
     return 0;
 }

@@ -52,9 +52,9 @@ bool cmt_output_open(OutputFile *file, const char *path)
     if (strcmp(path, "-") == 0) {
         file->stream = stdout;
     } else if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        /* /dev/stderr and its like may lead to a log, which is not ours to empty. */
-        bool is_descriptor = strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0;
-        file->stream = fopen(path, is_descriptor ? "ae" : "we");
+        /* /dev/stdout and /dev/stderr may lead to a log, which is not ours to empty. */
+        bool is_standard = strncmp(path, "/dev/std", strlen("/dev/std")) == 0;
+        file->stream = fopen(path, is_standard ? "ae" : "we");
     } else if (asprintf(&file->draft_path, "%s.%d.part", path, getpid()) >= 0) {
         file->path = strdup(path);
         file->stream = file->path ? fopen(file->draft_path, "we") : NULL;

@@ -15,4 +15,9 @@ void cmt_compose_with(Report *report, const Replay *replay, NameCache *names);
 /* The same from a file. Returns NULL, or a message that lives in the report. */
 const char *cmt_compose_journal(Report *report, const char *path);
 
+/* The rule by which a site's location is found. `kernel` is the short name of the site's, or NULL.
+ */
+bool cmt_is_users_frame(const Report *report, Arena *scratch, const ReportFrame *frame,
+                        bool under_python, const char *kernel);
+
 #endif

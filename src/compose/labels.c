@@ -183,6 +183,20 @@ static bool is_foreign_function(const char *name, const char *kernel)
     return kernel && strcmp(name, kernel) == 0;
 }
 
+bool cmt_is_users_frame(const Report *report, Arena *scratch, const ReportFrame *frame,
+                        bool under_python, const char *kernel)
+{
+    const char *path = module_path(report, frame);
+    if (is_foreign_path(frame->file) || is_foreign_path(path) || known_library(path)) {
+        return false;
+    }
+    /* Under Python, native code is the user's only if they built it with its lines. */
+    return frame->module == CMT_UNKNOWN ||
+           ((frame->file || !under_python) &&
+            !(frame->function &&
+              is_foreign_function(cmt_short_function(scratch, frame->function), kernel)));
+}
+
 int64_t cmt_label_location(const Report *report, Arena *scratch, const ReportSite *site)
 {
     const char *kernel = site->kernel ? cmt_short_function(scratch, site->kernel) : NULL;
@@ -193,17 +207,10 @@ int64_t cmt_label_location(const Report *report, Arena *scratch, const ReportSit
         }
     }
     CMT_EACH (index, site->stack) {
-        const ReportFrame *frame = &report->frames.items[*index];
-        const char *path = module_path(report, frame);
-        bool is_native = frame->module != CMT_UNKNOWN;
-        /* Under Python, native code is the user's only if they built it with its lines. */
-        if (is_foreign_path(frame->file) || is_foreign_path(path) || known_library(path) ||
-            (is_native && first_python != CMT_UNKNOWN && !frame->file) ||
-            (is_native && frame->function &&
-             is_foreign_function(cmt_short_function(scratch, frame->function), kernel))) {
-            continue;
+        if (cmt_is_users_frame(report, scratch, &report->frames.items[*index],
+                               first_python != CMT_UNKNOWN, kernel)) {
+            return *index;
         }
-        return *index;
     }
     /* Autograd's threads have no Python frames; the node that they run is the best there is. */
     CMT_EACH (index, site->stack) {

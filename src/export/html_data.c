@@ -1,7 +1,7 @@
 #include "export/html.h"
 
 #include "base/text.h"
-#include "compose/internal.h"
+#include "compose/compose.h"
 #include "findings/facts.h"
 #include "report/json_document.h"
 #include "report/query.h"
@@ -87,20 +87,6 @@ static void add_process(const ExportJob *job, cJSON *root)
     }
 }
 
-/* By the rule that finds a site's location: would it pick this frame over an installed one? */
-static bool is_own_frame(const Report *report, ReportFrame frame, bool under_python)
-{
-    ReportFrame installed = {.file = "/site-packages/",
-                             .module = under_python ? CMT_UNKNOWN : frame.module};
-    Report trial = {.modules = report->modules};
-    trial.frames.items = (ReportFrame[]){installed, frame};
-    ReportSite site = {.stack = {.items = (int64_t[]){0, 1}, .count = 2}};
-    Arena scratch = {0};
-    bool is_own = cmt_label_location(&trial, &scratch, &site) == 1;
-    cmt_arena_free(&scratch);
-    return is_own;
-}
-
 static void add_frames(const ExportJob *job, cJSON *root)
 {
     const Report *report = job->report;
@@ -118,7 +104,9 @@ static void add_frames(const ExportJob *job, cJSON *root)
         add_text(job, node, "name", cmt_short_function(job->arena, frame->function));
         add_text(job, node, "path", frame->file ? frame->file : module);
         cmt_json_add(node, "python", cJSON_CreateBool(cmt_is(frame->language, "python")));
-        cmt_json_add(node, "own", cJSON_CreateBool(is_own_frame(report, *frame, under_python)));
+        cmt_json_add(
+            node, "own",
+            cJSON_CreateBool(cmt_is_users_frame(report, job->arena, frame, under_python, NULL)));
     }
 }
 

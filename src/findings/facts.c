@@ -110,6 +110,8 @@ const ReportNeighbour *cmt_sorted_neighbours(Arena *arena, const ReportSnapshot 
     return sorted;
 }
 
+#define AUTOGRAD_NODES "torch::autograd::generated::"
+
 static bool is_in_backward_pass(const Report *report, const ReportSite *site)
 {
     CMT_EACH (frame, site->stack) {
@@ -127,6 +129,11 @@ const char *cmt_site_place(Arena *arena, const Report *report, int64_t site)
     const ReportFrame *frame = at && at->location >= 0 ? &report->frames.items[at->location] : NULL;
     if (frame && frame->file && frame->line > 0 && cmt_is(frame->function, "<module>")) {
         return cmt_arena_printf(arena, "%s:%" PRId64, basename(frame->file), frame->line);
+    }
+    const char *node = frame && frame->function ? strstr(frame->function, AUTOGRAD_NODES) : NULL;
+    if (node) {
+        node += strlen(AUTOGRAD_NODES);
+        return cmt_arena_printf(arena, "autograd's %.*s", (int)strcspn(node, ":("), node);
     }
     /* Where no frame is the user's, the location is the innermost. */
     if (frame && !frame->file && at->stack.count > 1 && at->location == at->stack.items[0] &&

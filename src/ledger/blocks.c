@@ -11,6 +11,22 @@ static DeviceBook *book_of_block(const Ledger *ledger, const Block *block)
     return ledger->devices[block->shape.head.device];
 }
 
+static void put_aside(void **spare, void *item)
+{
+    if (*spare) {
+        free(item);
+    } else {
+        *spare = item;
+    }
+}
+
+static void *take(void **spare, size_t size)
+{
+    void *item = *spare;
+    *spare = NULL;
+    return item ? item : malloc(size);
+}
+
 static void update_cache(Ledger *ledger, Pool *pool)
 {
     int64_t cache = pool->state.reserved > pool->live ? pool->state.reserved - pool->live : 0;
@@ -87,7 +103,7 @@ CMT_APART bool cmt_blocks_open(Ledger *ledger, const BlockEvent *event)
     }
     DeviceBook *book = ledger->devices[event->head.device];
     Pool *pool = event->pool ? find_or_add_pool(book, event->head.device, event->pool) : NULL;
-    Block *block = event->pool && !pool ? NULL : malloc(sizeof *block);
+    Block *block = event->pool && !pool ? NULL : take(&ledger->spare_block, sizeof *block);
     if (!block) {
         return false;
     }
@@ -128,22 +144,6 @@ static void count_piece(Ledger *ledger, const Piece *piece, int64_t sign)
     ledger->sites[share->site].now.live_count += piece->flags & PIECE_FOLLOWS ? 0 : sign;
 }
 
-static void put_aside(void **spare, void *item)
-{
-    if (*spare) {
-        free(item);
-    } else {
-        *spare = item;
-    }
-}
-
-static void *take(void **spare, size_t size)
-{
-    void *item = *spare;
-    *spare = NULL;
-    return item ? item : malloc(size);
-}
-
 static void remove_piece(Ledger *ledger, Block *block, Piece *piece)
 {
     Share *share = piece->share;
@@ -173,7 +173,7 @@ CMT_APART void cmt_blocks_close(Ledger *ledger, Block *block)
         update_cache(ledger, block->pool);
     }
     HASH_DEL(ledger->blocks, block);
-    free(block);
+    put_aside(&ledger->spare_block, block);
 }
 
 void cmt_blocks_release(Ledger *ledger, Piece *piece)

@@ -71,6 +71,7 @@ void cmt_ledger_free(Ledger *ledger)
     HASH_CLEAR(hh, ledger->blocks);
     free(ledger->spare_piece);
     free(ledger->spare_share);
+    free(ledger->spare_block);
     free(ledger->sites);
     free(ledger->notes);
     free(ledger);

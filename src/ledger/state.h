@@ -208,7 +208,7 @@ typedef struct {
     Piece no_piece;
     Block no_block;
     /* The last freed of each, for the next allocation. */
-    void *spare_piece, *spare_share;
+    void *spare_piece, *spare_share, *spare_block;
     char *notes;
     size_t notes_size, notes_capacity;
     size_t failure_count;

@@ -91,7 +91,7 @@ static bool find_open_block(const Batch *batch, Placement *placement)
            fits(block, placement);
 }
 
-CMT_APART static void ask_and_record(Call *call, Placement *placement)
+CMT_APART CMT_HOT static void ask_and_record(Call *call, Placement *placement)
 {
     Device *device = call->device;
     const Mapping *mapping = &placement->first;
@@ -134,11 +134,15 @@ CMT_HOT static void record_allocation(Call *call, uint64_t requested, uint64_t s
         return;
     }
     call->stack = cmt_stack_capture(call->caller);
+    if (call->was_read_before || placement.padded > (uint64_t)call->device->page_size) {
+        ask_and_record(call, &placement);
+        return;
+    }
     Batch batch;
     if (!cmt_batch_open(&batch, call, call->device)) {
         return;
     }
-    if (call->was_read_before || !find_open_block(&batch, &placement)) {
+    if (!find_open_block(&batch, &placement)) {
         cmt_batch_drop(&batch);
         ask_and_record(call, &placement);
         return;

@@ -89,7 +89,8 @@ bool cmt_step_failed(Call *call, uint64_t requested)
     return call->result != CUDA_SUCCESS;
 }
 
-bool cmt_step_open_measured(Call *call, Batch *batch, Level *level, int64_t expected_change)
+CMT_APART bool cmt_step_open_measured(Call *call, Batch *batch, Level *level,
+                                      int64_t expected_change)
 {
     cmt_level_read(level, call->device, expected_change);
     call->stack = cmt_stack_capture(call->caller);

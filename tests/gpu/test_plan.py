@@ -51,6 +51,6 @@ def test_the_largest_request_succeeds_and_one_block_more_fails(trial):
 
 
 def test_the_example_fills_the_card_without_a_failed_call(profile_path, run):
-    left = json.loads(profile_path.read_text())["unallocatable_bytes"]
+    left = json.loads(profile_path.read_text())["unallocatable_bytes"] + (16 << 20)  # Its spare.
     done = run([BUILD / "examples" / "fill_card", profile_path], REAL, preload=False)
     assert done.stdout.endswith(f"free: {left} B; planned: {left} B\n")

@@ -195,7 +195,7 @@ def test_the_example_fills_a_card(probe, run, tmp_path, card):
     profile, _ = probe("--largest", card=card)
     chosen = card if card == "h100" else tmp_path / "card.json"
     done = run([BUILD / "examples" / "fill_card", chosen], Simulated(card=card), preload=False)
-    left = profile["unallocatable_bytes"]
+    left = profile["unallocatable_bytes"] + (16 << 20)  # The example's spare.
     assert done.stdout.endswith(f"free: {left} B; planned: {left} B\n")
 
 
