@@ -42,8 +42,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s PROFILE\n", argv[0]);
         return 2;
     }
-    /* On a card that has stayed awake between programs, a few more blocks of the free figure can be
-     * out of reach than when it was probed. */
+    /* A few more blocks of the free figure can be out of reach than when the card was probed. */
     const uint64_t spare_bytes = 16 << 20;
     char error[256];
     cumemtrace_plan *plan =
