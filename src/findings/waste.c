@@ -139,8 +139,12 @@ void cmt_find_managed_overhead(const Inquiry *inquiry)
     finding->message = PHRASE("Managed allocations take %s more than they ask for: %s B a call "
                               "for %s B asked, at %s.",
                               SIZE(tally.bytes), GROUPED(taken), GROUPED(asked), WHERE(top->site));
-    finding->advice = "Managed memory comes in whole pages. Put small objects into one "
-                      "cudaMallocManaged buffer and hand out offsets into it.";
+    finding->advice =
+        asked < 2 * CMT_MIB
+            ? "Managed memory comes in whole pages. Put small objects into one "
+              "cudaMallocManaged buffer and hand out offsets into it."
+            : "These are too large for packing to help: the driver holds more than they need. "
+              "Memory from cudaMalloc costs only its size, rounded up to a block.";
     cmt_finding_number(inquiry, finding, "live_count", tally.live_count);
     cmt_finding_number(inquiry, finding, "asked_bytes_per_call", asked);
     cmt_finding_number(inquiry, finding, "taken_bytes_per_call", taken);

@@ -189,7 +189,10 @@ def test_managed_overhead(find):
     (found,) = find(managed(96, 96 * 254, 6 * MIB))
     assert (found["rule"], found["bytes"]) == ("managed-overhead", 6 * MIB - 96 * 254)
     assert "65,536 B a call for 254 B asked" in found["message"]
+    assert "small objects" in found["advice"]
     assert find(managed(1, 255 * MIB, 256 * MIB)) == []
+    (large,) = find(managed(1, 64 * MIB, 128 * MIB))
+    assert "too large for packing" in large["advice"]
 
 
 @pytest.mark.parametrize(
