@@ -1,5 +1,6 @@
 """Files that version 1 wrote still open, and say the same."""
 
+import json
 import lzma
 import struct
 from collections import Counter
@@ -82,3 +83,11 @@ def test_the_report_opens_at_each_moment(unpack, cli):
         assert "app.py:" in cli("show", f"{report}@{moment}").stdout
     cli("diff", f"{report}@warm", f"{report}@done", "--fail-above", "requested=46MiB", status=1)
     cli("diff", f"{report}@warm", f"{report}@done", "--fail-above", "requested=47MiB")
+
+
+def test_the_profile_still_plans(tmp_path):
+    """On an H100, the first and the sixth of six 400,000-byte requests each open a block."""
+    profile = SAMPLES / "profile-1.json"
+    argv = [harness.COMMAND, "plan", "--profile", profile, "--format", "json", "400000x6"]
+    plan = json.loads(harness.run(argv, tmp_path, preload=False).stdout)
+    assert [call["delta_bytes"] for call in plan["calls"]] == [2 * MIB, 0, 0, 0, 0, 2 * MIB]
