@@ -185,12 +185,12 @@ static int write_export(ExportArguments *arguments)
 static int export_report(ExportArguments *arguments, Report *report)
 {
     ExportJob *job = &arguments->job;
-    const char *moment = NULL;
-    const char *path = cmt_split_moment(job->arena, arguments->target, &moment);
-    if (moment && job->moment && strcmp(moment, job->moment) != 0) {
-        return cmt_bad_input("'@%s' and '--at %s' name different moments", moment, job->moment);
+    const char *path = NULL;
+    const char *conflict = cmt_choose_moment(job->arena, arguments->target, &path, &job->moment);
+    if (conflict) {
+        return cmt_bad_input("%s", conflict);
     }
-    job->moment = moment ? moment : job->moment ? job->moment : "peak";
+    job->moment = job->moment ? job->moment : "peak";
     const char *problem = path_problem(path, arguments->output);
     if (problem) {
         return cmt_bad_input("%s: %s", path, problem);

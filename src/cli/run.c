@@ -114,6 +114,27 @@ typedef struct {
     bool is_quiet;
 } Outcome;
 
+static void write_recovered(Report *report, const char *journal, const char *path,
+                            const Outcome *outcome)
+{
+    if (report->process.pid == outcome->pid) {
+        report->process.ended =
+            WIFSIGNALED(outcome->status)
+                ? cmt_arena_printf(&report->arena, "signal %d", WTERMSIG(outcome->status))
+                : "exit";
+    }
+    if (!cmt_report_write(report, path)) {
+        cmt_say("cannot write %s: %s; its journal is %s", path, strerror(errno), journal);
+        return;
+    }
+    if (!outcome->is_quiet) {
+        cmt_summary_print(stderr, report, path);
+    }
+    if (!cmt_setting_is_on("CUMEMTRACE_KEEP_JOURNAL")) {
+        unlink(journal);
+    }
+}
+
 static void recover(const char *journal, const char *path, const Outcome *outcome)
 {
     Report report = {0};
@@ -124,22 +145,7 @@ static void recover(const char *journal, const char *path, const Outcome *outcom
     if (failure) {
         cmt_say("%s", failure);
     } else if (!is_written) {
-        if (report.process.pid == outcome->pid) {
-            report.process.ended =
-                WIFSIGNALED(outcome->status)
-                    ? cmt_arena_printf(&report.arena, "signal %d", WTERMSIG(outcome->status))
-                    : "exit";
-        }
-        if (!cmt_report_write(&report, path)) {
-            cmt_say("cannot write %s: %s; its journal is %s", path, strerror(errno), journal);
-        } else {
-            if (!outcome->is_quiet) {
-                cmt_summary_print(stderr, &report, path);
-            }
-            if (!cmt_setting_is_on("CUMEMTRACE_KEEP_JOURNAL")) {
-                unlink(journal);
-            }
-        }
+        write_recovered(&report, journal, path, outcome);
     }
     cmt_report_free(&report);
 }
@@ -149,13 +155,11 @@ static void collect_reports(Arena *arena, const char *list_path, const Outcome *
     size_t size = 0;
     char *list = cmt_file_read(list_path, SIZE_MAX, &size);
     TextList written = {0};
-    size_t running = 0;
     for (size_t at = 0; list && at < size && at + strlen(list + at) + 1 < size;) {
         const char *journal = list + at;
         const char *report = journal + strlen(journal) + 1;
         at += strlen(journal) + strlen(report) + 2;
         if (cmt_journal_has_writer(journal)) {
-            running++;
             cmt_say("a process is still running, and will write %s", report);
             continue;
         }
@@ -166,7 +170,7 @@ static void collect_reports(Arena *arena, const char *list_path, const Outcome *
             *CMT_PUSH(arena, written) = report;
         }
     }
-    if (!outcome->is_quiet && size == 0 && running == 0) {
+    if (!outcome->is_quiet && size == 0) {
         cmt_say("no report: no process made a CUDA context");
     }
     CMT_EACH (report, written) {

@@ -104,13 +104,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static const char *show(Arena *arena, const char *target, ViewOptions options)
 {
-    const char *moment = NULL;
-    const char *path = cmt_split_moment(arena, target, &moment);
-    if (moment && options.moment && strcmp(moment, options.moment) != 0) {
-        return cmt_arena_printf(arena, "'@%s' and '--at %s' name different moments", moment,
-                                options.moment);
+    const char *path = NULL;
+    const char *conflict = cmt_choose_moment(arena, target, &path, &options.moment);
+    if (conflict) {
+        return conflict;
     }
-    options.moment = moment ? moment : options.moment;
     Screen screen = cmt_screen_open(arena, stdout);
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode)

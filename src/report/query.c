@@ -46,6 +46,19 @@ const char *cmt_split_moment(Arena *arena, const char *argument, const char **mo
     return path;
 }
 
+const char *cmt_choose_moment(Arena *arena, const char *argument, const char **path,
+                              const char **moment)
+{
+    const char *suffix = NULL;
+    *path = cmt_split_moment(arena, argument, &suffix);
+    if (suffix && *moment && strcmp(suffix, *moment) != 0) {
+        return cmt_arena_printf(arena, "'@%s' and '--at %s' name different moments", suffix,
+                                *moment);
+    }
+    *moment = suffix ? suffix : *moment;
+    return NULL;
+}
+
 static bool starts_as_report(const char *path)
 {
     static const char opening[] = "{\"schema\":\"cumemtrace/";

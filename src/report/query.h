@@ -11,6 +11,11 @@ const ReportSnapshot *cmt_device_moment(const ReportDevice *device, const char *
  * Returns the path. */
 const char *cmt_split_moment(Arena *arena, const char *argument, const char **moment);
 
+/* The same for a command that also takes --at. `*moment` is that option's value, or NULL, and
+ * becomes whichever was given. Returns NULL, or a message if the two differ. */
+const char *cmt_choose_moment(Arena *arena, const char *argument, const char **path,
+                              const char **moment);
+
 /* Adds `path` to `paths`, or if it is a directory its *.json files in natural order.
  * Well-formed JSON of another format is left out; a damaged file stays in, to fail when read.
  * Returns NULL, or a message: a directory without a report is an error. */
